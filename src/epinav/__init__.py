@@ -1,0 +1,1 @@
+"""Robot navigation that knows where its learned perception is wrong."""

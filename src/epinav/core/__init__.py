@@ -1,0 +1,1 @@
+"""Geometry and the values that pass between parts. Needs only numpy."""

@@ -1,0 +1,17 @@
+"""Errors that callers are expected to handle."""
+
+
+class EpinavError(Exception):
+    """Base of every error whose message is meant for the user."""
+
+
+class InputError(EpinavError, ValueError):
+    """A file, option or value is wrong. Trying again with the same input will not help."""
+
+
+class ModelMismatchError(InputError):
+    """A measurement or request was made for another model than the one loaded."""
+
+
+class UnavailableError(EpinavError):
+    """A part did not answer. The same call may succeed later."""

@@ -1,0 +1,79 @@
+"""Landmarks, gates and tracks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from epinav.core.geometry import Array, rotation_from_yaw
+
+GATE_OPENING_M = 1.6
+GATE_BAR_M = 0.2
+"""A gate's frame is made of square bars this thick."""
+
+
+@dataclass(frozen=True, eq=False)
+class Landmark:
+    """An upright thing that perception reports poses against. Its x axis points along `yaw_rad`."""
+
+    position_m: Array
+    yaw_rad: float
+
+    @cached_property
+    def R_world_landmark(self) -> Array:
+        return rotation_from_yaw(self.yaw_rad)
+
+    def to_local(self, points_world_m: Array) -> Array:
+        """World points, shape (..., 3), in the landmark's frame."""
+        return np.asarray((points_world_m - self.position_m) @ self.R_world_landmark)
+
+
+@dataclass(frozen=True, eq=False)
+class Gate(Landmark):
+    """A rectangular frame, flown through along its x axis. The sizes are those of the opening."""
+
+    width_m: float = GATE_OPENING_M
+    height_m: float = GATE_OPENING_M
+
+    def swept_distance_m(self, start_m: Array, end_m: Array) -> Array:
+        """Least distance from straight segments, shape (..., 3), to the frame, within 5 mm."""
+        start, end = self.to_local(start_m), self.to_local(end_m)
+        centre_line = np.array([self.width_m, self.height_m]) / 2 + GATE_BAR_M / 2
+        # Only the part of a segment near the gate matters, so long segments cost no more than short ones.
+        step = end - start
+        length = np.maximum(np.linalg.norm(step, axis=-1, keepdims=True), 1e-12)
+        nearest = -np.sum(start * step, axis=-1, keepdims=True) / length**2
+        reach = (np.linalg.norm(centre_line) + 1.0) / length
+        first, last = np.clip(nearest - reach, 0, 1), np.clip(nearest + reach, 0, 1)
+        count = int(np.max((last - first) * length, initial=0) / 0.01) + 2
+        shares = first + (last - first) * np.linspace(0, 1, count)
+        points = np.abs(start[..., None, :] + shares[..., None] * step[..., None, :])
+        outside = np.linalg.norm(np.maximum(points[..., 1:] - centre_line - GATE_BAR_M / 2, 0), axis=-1)
+        inside = np.maximum(np.min(centre_line - GATE_BAR_M / 2 - points[..., 1:], axis=-1), 0)
+        along = np.maximum(points[..., 0] - GATE_BAR_M / 2, 0)
+        return np.asarray(np.min(np.hypot(along, outside + inside), axis=-1))
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Gates in the order they are flown."""
+
+    gates: tuple[Gate, ...]
+    name: str = "track"
+
+    @property
+    def start(self) -> Landmark:
+        """Where the drone hovers when a race begins: on the first gate's axis, facing it."""
+        first = self.gates[0]
+        run_up_m = 8.0
+        if len(self.gates) > 1:  # stay clear of the last gate, which often stands on that axis
+            run_up_m = min(run_up_m, 0.75 * float(np.linalg.norm(self.gates[-1].position_m - first.position_m)))
+        return Landmark(first.position_m - run_up_m * first.R_world_landmark[:, 0], first.yaw_rad)
+
+    def mirrored(self) -> Track:
+        """The same track with left and right exchanged."""
+        flip = np.array([1.0, -1.0, 1.0])
+        gates = tuple(Gate(g.position_m * flip, -g.yaw_rad, g.width_m, g.height_m) for g in self.gates)
+        return Track(gates, f"{self.name} mirrored")

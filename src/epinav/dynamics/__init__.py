@@ -1,0 +1,1 @@
+"""Quadrotor kinematics and camera geometry, written once in CasADi."""

@@ -1,0 +1,80 @@
+"""The uncertainty field: a small smooth function from pose to the covariance of perception's error."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from epinav.core.geometry import Array
+
+VERY_UNCERTAIN = 3.0
+"""The sd answered outside the trusted range, in half-widths of that range."""
+_RAMP = 0.15
+"""How far outside the range, in half-widths, the sd takes to get there."""
+
+
+class UncertaintyField:
+    """Covariance L L^T with L = diag(sd) U, where U is unit lower triangular.
+
+    A network with two tanh layers gives log sd and the entries of U. Poses have shape (count, axes).
+    """
+
+    def __init__(self, weights: Mapping[str, Array], lower: Array, upper: Array) -> None:
+        self.centre, self.half_width = (upper + lower) / 2, (upper - lower) / 2
+        self._weights = [np.ascontiguousarray(weights[f"{i}.weight"].T, dtype=float) for i in (0, 2, 4)]
+        self._biases = [weights[f"{i}.bias"].astype(float) for i in (0, 2, 4)]
+        self._size = size = len(lower)
+        self._identity = np.eye(size)
+        self._rows, self._columns = np.tril_indices(size, -1)
+        self._cubature = np.sqrt(size) * np.concatenate([self._identity, -self._identity])
+
+    def outside(self, poses: Array) -> Array:
+        """How far each pose is beyond the trusted range: 0 inside it, 1 and up where nothing is known."""
+        excess = np.maximum(np.abs(poses - self.centre) / self.half_width - 1, 0)
+        return np.asarray(np.sqrt((excess * excess).sum(-1)) / _RAMP)
+
+    def covariance(self, poses: Array) -> Array:
+        """Shape (count, axes, axes)."""
+        factor = self.factor(poses)
+        return np.asarray(factor @ factor.swapaxes(1, 2))
+
+    def factor(self, poses: Array, spread_sd: Array | None = None) -> Array:
+        """L, averaged over a belief about the pose whose sd on each axis is `spread_sd`."""
+        return self.factor_with_gradient(poses, spread_sd)[0]
+
+    def factor_with_gradient(
+        self, poses: Array, spread_sd: Array | None = None
+    ) -> tuple[Array, Callable[[Array], Array]]:
+        """L, and a function that turns a cost's gradient in L into its gradient in `poses`."""
+        size, (w0, w1, w2), (b0, b1, b2) = self._size, self._weights, self._biases
+        unit = (poses - self.centre) / self.half_width
+        points = unit[:, None]
+        if spread_sd is not None:
+            points = points + self._cubature * (spread_sd / self.half_width)[:, None]
+        samples = points.shape[1]
+        clipped = np.minimum(np.maximum(points, -1), 1)
+        first = np.tanh(clipped.reshape(-1, size) @ w0 + b0)
+        second = np.tanh(first @ w1 + b1)
+        outputs = (second @ w2 + b2).reshape(len(poses), samples, -1)
+        variances = np.exp(2 * outputs[..., :size])
+        total = variances.sum(1)
+        outside = np.minimum(self.outside(poses), 1)[:, None]
+        unknown = outside * outside * (3 - 2 * outside)
+        headroom = np.log(VERY_UNCERTAIN) - 0.5 * np.log(total / samples)
+        sd = self.half_width * VERY_UNCERTAIN * np.exp((unknown - 1) * headroom)
+        coupling = np.tile(self._identity, (len(poses), 1, 1))
+        coupling[:, self._rows, self._columns] = outputs[..., size:].sum(1) / samples
+        factor = sd[..., None] * coupling
+
+        def pull_back(d_factor: Array) -> Array:
+            d_log_sd = (d_factor * factor).sum(2)
+            d_outputs = np.empty_like(outputs)
+            d_outputs[..., :size] = (d_log_sd * (1 - unknown) / total)[:, None] * variances
+            d_outputs[..., size:] = (d_factor * sd[..., None])[:, None, self._rows, self._columns] / samples
+            d_second = (d_outputs.reshape(len(second), -1) @ w2.T) * (1 - second * second)
+            d_first = (d_second @ w1.T) * (1 - first * first)
+            d_unit = ((d_first @ w0.T).reshape(points.shape) * (clipped == points)).sum(1)
+            d_unknown = (d_log_sd * headroom).sum(1, keepdims=True)
+            d_unit += d_unknown * 6 * (1 - outside) * (unit - np.clip(unit, -1, 1)) / _RAMP**2
+            return np.asarray(d_unit / self.half_width)
+
+        return factor, pull_back

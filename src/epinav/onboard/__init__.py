@@ -1,0 +1,1 @@
+"""What flies with the robot: dead reckoning, the tracker and plan expiry."""

@@ -1,0 +1,1 @@
+"""Running and training the pose network, the generator and the field."""

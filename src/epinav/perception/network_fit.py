@@ -1,0 +1,72 @@
+"""Train the pose network, the generator and the variance head on a dataset."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from epinav.core.dataset import Dataset, Shots
+from epinav.core.geometry import Array
+from epinav.core.track import GATE_BAR_M
+from epinav.perception.generator import Generator, PlainGenerator, SightGenerator
+from epinav.perception.glimpse import Glimpser
+from epinav.perception.optimise import Budget, Progress, evaluate, fit, training_device
+from epinav.perception.pose_network import PlainPoseNetwork, PoseNetwork, WithVarianceHead
+from epinav.perception.sight_network import SightPoseNetwork
+
+_BATCH = 96
+_GENERATED_IN_BATCH = 12
+"""Without some generated frames in training, the network finds them foreign and the cycle overstates error."""
+
+
+def fit_generator(dataset: Dataset, shots: Shots, budget: Budget, progress: Progress) -> Generator:
+    generator = SightGenerator(dataset, _glimpser(dataset)) if dataset.space.is_sight else PlainGenerator(dataset)
+    generator.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    fit(generator, lambda: generator.loss(*_draw(shots, 64)), budget, progress)
+    return generator
+
+
+def fit_pose_network(
+    dataset: Dataset, shots: Shots, generated: Shots | None, budget: Budget, progress: Progress, rows: Array | None = None
+) -> PoseNetwork:
+    """Train on `rows` of `shots`, or all of them, with some of `generated` in each batch."""
+    network = SightPoseNetwork(dataset, _glimpser(dataset)) if dataset.space.is_sight else PlainPoseNetwork(dataset)
+    network.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def loss() -> Tensor:
+        frames, poses = _draw(shots, _BATCH, rows)
+        if generated is not None:
+            every = _BATCH // _GENERATED_IN_BATCH
+            frames[::every], poses[::every] = _draw(generated, _GENERATED_IN_BATCH)
+        return network.loss(frames, poses)
+
+    fit(network, loss, budget, progress)
+    return network
+
+
+def fit_variance_head(network: PoseNetwork, held_out: Shots, errors: Array, budget: Budget) -> WithVarianceHead:
+    """Gaussian likelihood on frames that the network never trained on, so that its errors are honest."""
+    device = training_device()
+    baseline = WithVarianceHead(network).to(device)
+    features = torch.as_tensor(evaluate(lambda frames: network(frames)[1], held_out.frames, device), device=device)
+    targets = torch.as_tensor(errors, dtype=torch.float32, device=device)
+
+    def loss() -> Tensor:
+        rows = torch.randint(len(targets), (256,))
+        log_sd = baseline.log_sd(features[rows])
+        # Huber's tails: a few readings of the wrong landmark would otherwise inflate every variance.
+        white = targets[rows] * torch.exp(-log_sd)
+        return log_sd.mean() + torch.nn.functional.huber_loss(white, torch.zeros_like(white), delta=3.0)
+
+    fit(baseline.head, loss, budget, mixed_precision=False)
+    return baseline
+
+
+def _glimpser(dataset: Dataset) -> Glimpser:
+    assert dataset.landmark_size_m is not None, "sight axes need a landmark of known size"
+    return Glimpser(dataset.camera, 1.55 * (max(dataset.landmark_size_m) / 2 + GATE_BAR_M))
+
+
+def _draw(shots: Shots, count: int, rows: Array | None = None) -> tuple[Tensor, Tensor]:
+    picks = torch.randint(len(shots if rows is None else rows), (count,)).numpy()
+    batch, device = shots[picks if rows is None else rows[picks]], training_device()
+    return torch.as_tensor(batch.frames, device=device), torch.as_tensor(batch.poses.astype(np.float32), device=device)

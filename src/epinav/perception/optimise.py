@@ -1,0 +1,103 @@
+"""The training loop that every network goes through."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from epinav.core.geometry import Array
+from epinav.perception.layers import ExactLinear
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Training ends after `steps` or `seconds`, whichever comes first."""
+
+    steps: int
+    seconds: float = float("inf")
+
+
+def training_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def fit(
+    module: nn.Module,
+    loss_of_batch: Callable[[], Tensor],
+    budget: Budget,
+    on_progress: Progress = lambda _: None,
+    rate: float = 4e-3,
+    mixed_precision: bool = True,
+) -> None:
+    """Minimise a loss over the module's parameters, and leave it in evaluation mode."""
+    device = next(module.parameters()).device
+    dtype = fast_dtype(device) if mixed_precision else torch.float32
+    hidden = [
+        layer.weight
+        for layer in module.modules()
+        if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d) and not isinstance(layer, ExactLinear)
+    ]
+    rest = [parameter for parameter in module.parameters() if all(parameter is not weight for weight in hidden)]
+    muon, adam = _Muon(hidden, dtype), torch.optim.Adam(rest, betas=(0.9, 0.98), fused=True)
+    module.train()
+    started, step, done = time.perf_counter(), 0, 0.0
+    while done < 1:
+        step += 1
+        adam.param_groups[0]["lr"] = now_rate = rate * min(step / 30, 1, 1.25 * (1 - done))
+        module.zero_grad()
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            loss = loss_of_batch()
+        loss.backward()
+        adam.step()
+        muon.step(now_rate)
+        done = max(step / budget.steps, (time.perf_counter() - started) / budget.seconds)
+        on_progress(min(done, 1))
+    module.eval()
+
+
+@torch.no_grad()
+def evaluate(function: Callable[[Tensor], Tensor], inputs: Array, device: torch.device) -> Array:
+    """Run a network over more inputs than fit in one batch."""
+    batches = (torch.as_tensor(inputs[start : start + 128], device=device) for start in range(0, len(inputs), 128))
+    return np.concatenate([function(b.float() if b.is_floating_point() else b).cpu().numpy() for b in batches])
+
+
+class _Muon:
+    """Momentum with orthogonalised updates (Jordan et al. 2024). torch's own refuses convolution kernels."""
+
+    def __init__(self, weights: Iterable[Tensor], dtype: torch.dtype) -> None:
+        self._momenta = [(weight, torch.zeros_like(weight)) for weight in weights]
+        self._dtype = dtype
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        for weight, momentum in self._momenta:
+            if weight.grad is None:
+                continue
+            momentum.lerp_(weight.grad, 0.07)
+            direction = weight.grad.lerp(momentum, 0.93).flatten(1)
+            update = self._orthogonalised(direction).reshape(weight.shape)
+            weight.mul_(1 - 0.05 * rate).sub_(update, alpha=0.2 * rate * max(direction.shape) ** 0.5)
+
+    def _orthogonalised(self, matrix: Tensor) -> Tensor:
+        if matrix.shape[0] > matrix.shape[1]:
+            return self._orthogonalised(matrix.T).T
+        x = (matrix / (matrix.norm() + 1e-12)).to(self._dtype)
+        for _ in range(4):
+            gram = x @ x.T
+            x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        return torch.as_tensor(x)

@@ -1,0 +1,64 @@
+"""Run a model's networks with ONNX Runtime."""
+
+import zlib
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from epinav.core.errors import InputError
+from epinav.core.geometry import Array
+from epinav.core.sensors import Frame, Sighting
+from epinav.models.folder import GENERATOR_FILE, PERCEPTION_FILE, Model
+from epinav.perception.frame_check import judge
+
+
+class Perceiver:
+    """Turns frames into sightings, on CUDA when ONNX Runtime has it."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        camera = model.manifest.camera
+        self.frame_shape = (camera.height_px, camera.width_px, model.manifest.channels)
+        self._perception = _session(model.read(PERCEPTION_FILE))
+        self.perceive(Frame(0.0, 0, np.zeros(self.frame_shape, np.uint8)))  # the first run is the slow one
+
+    def perceive(self, frame: Frame) -> Sighting:
+        pixels = np.ascontiguousarray(frame.pixels)
+        poses, learned_sds = self.read(pixels[None])
+        quality = judge(pixels, self.model.manifest.frame_limits)
+        return Sighting(
+            frame.stamp_s, frame.sequence, poses[0], learned_sds[0], quality, zlib.crc32(pixels.data), self.model.hash
+        )
+
+    def read(self, frames: Array) -> tuple[Array, Array]:
+        """Poses, and the variance head's sds, of a batch of frames."""
+        if frames.shape[1:] != self.frame_shape or frames.dtype != np.uint8:
+            raise InputError(
+                f"pixels must be uint8 with height, width and channels {self.frame_shape} for model "
+                f"{self.model.name}; got {frames.dtype} {frames.shape[1:]}"
+            )
+        poses, learned_sds = self._perception.run(None, {"frames": frames})
+        return poses.astype(float), learned_sds.astype(float)
+
+    def generate(self, poses: Array) -> Array:
+        """The frames that the generator expects at a batch of poses."""
+        return np.asarray(self._generator.run(None, {"poses": poses.astype(np.float32)})[0])
+
+    def cycle(self, poses: Array) -> Array:
+        """Pose to generated frame to perceived pose."""
+        return self.read(self.generate(poses))[0]
+
+    @cached_property
+    def _generator(self) -> Any:
+        return _session(self.model.read(GENERATOR_FILE))
+
+
+def _session(graph: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    # These networks are too small to gain from threads, and idle ones spin on cores that others need.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
+    providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(graph, options, providers=providers)

@@ -1,0 +1,1 @@
+"""The race loop, scoring, recording and reports."""

@@ -1,0 +1,1 @@
+"""The built-in quadrotor, its sensors and its camera."""
