@@ -1,0 +1,157 @@
+"""What the planner is asked, and what it answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+
+from epinav.core.belief import Belief
+from epinav.core.geometry import Array, quaternion_from_rpy, heading_of, GRAVITY_MPS2
+from epinav.core.track import Gate, Landmark
+from epinav.core.vehicle import Vehicle
+
+HOVER_VALID_S = 1.0
+"""A plan stays valid this long after it has come to rest."""
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """A place to fly through along `yaw_rad`, or to stop at facing that way.
+
+    Attributes:
+        opening_m: Width and height of a window around the position. The plan may cross it anywhere
+            that leaves the clearance its covariance calls for. Without one, it flies to the point.
+        no_fix_m: Position fixes are unavailable between these distances before the goal.
+    """
+
+    position_m: Array
+    yaw_rad: float = 0.0
+    opening_m: tuple[float, float] | None = None
+    stop: bool = False
+    no_fix_m: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Sensing:
+    """The measurements that the planner may count on. A rate of zero means none."""
+
+    camera_hz: float = 30.0
+    fix_hz: float = 0.0
+    fix_position_sd_m: float = 0.05
+    fix_attitude_sd_rad: float = 0.02
+
+
+class Method(Enum):
+    BELIEF = "belief"
+    DIRECT = "direct"
+
+
+@dataclass(frozen=True, eq=False)
+class PlanRequest:
+    """Fly from the belief through the goals in order, and come to rest.
+
+    Attributes:
+        landmarks: What the camera can take poses from.
+        frames: Frames to keep clear of.
+        floor_m: The height of the ground, if there is any.
+        start_delay_s: The plan begins this long after the belief's stamp.
+        previous: The plan being flown. If the belief is close to it, the new plan continues it smoothly.
+        budget_s: Wall time after which the best plan so far is returned. Without one the solvers stop
+            on iteration counts, and the answer is repeatable.
+    """
+
+    belief: Belief
+    goals: tuple[Goal, ...]
+    landmarks: tuple[Landmark, ...] = ()
+    frames: tuple[Gate, ...] = ()
+    floor_m: float | None = None
+    vehicle: Vehicle = Vehicle()  # noqa: RUF009 (it is frozen)
+    sensing: Sensing = Sensing()  # noqa: RUF009
+    method: Method = Method.BELIEF
+    start_delay_s: float = 0.0
+    previous: Trajectory | None = None
+    budget_s: float | None = None
+
+
+class PlanStatus(Enum):
+    OK = "ok"
+    DEADLINE = "deadline"
+    """Within every limit and clearance, but time ran out before it was fully optimised."""
+    TIGHT = "tight"
+    """Within every limit and clear of every frame, but the predicted error could close the gap."""
+    INFEASIBLE = "infeasible"
+    """Nothing flyable was found. The plan has no trajectory."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """States and controls at increasing stamps, one row each. It ends at rest.
+
+    Attributes:
+        states: Position, velocity and quaternion (w, x, y, z).
+        controls: Thrust over mass [m/s^2], and body rates.
+    """
+
+    stamps_s: Array
+    states: Array
+    accelerations_mps2: Array
+    controls: Array
+
+    @classmethod
+    def hover(cls, belief: Belief) -> Trajectory:
+        """Hold the belief's position and heading."""
+        level = quaternion_from_rpy([0.0, 0.0, float(heading_of(belief.quaternion_wxyz))])
+        states = np.tile(np.concatenate([belief.position_m, np.zeros(3), level]), (2, 1))
+        stamps_s = belief.stamp_s + np.array([-1.0, 0.0])
+        return cls(stamps_s, states, np.zeros((2, 3)), np.tile([GRAVITY_MPS2, 0, 0, 0], (2, 1)))
+
+    @property
+    def positions_m(self) -> Array:
+        return self.states[:, :3]
+
+    def sample(self, stamps_s: Array) -> Trajectory:
+        """The trajectory at other stamps. Beyond either end it holds that end."""
+        index = np.interp(stamps_s, self.stamps_s, self._row_numbers)
+        before = np.minimum(index.astype(int), len(self.stamps_s) - 2)
+        rows = self._table[before]
+        rows += (self._table[before + 1] - rows) * (index - before)[:, None]
+        return Trajectory(stamps_s, rows[:, :10], rows[:, 10:13], rows[:, 13:])
+
+    @cached_property
+    def _table(self) -> Array:
+        return np.hstack([self.states, self.accelerations_mps2, self.controls])
+
+    @cached_property
+    def _row_numbers(self) -> Array:
+        return np.arange(len(self.stamps_s), dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A trajectory, with what the planner expects of it.
+
+    Attributes:
+        detail: Why the status is not `OK`.
+        goal_stamps_s: When each goal is reached.
+        goal_covariances: The predicted covariance of position at each goal, shape (goals, 3, 3).
+        solve_s: Wall time that the planner took.
+    """
+
+    status: PlanStatus
+    detail: str
+    trajectory: Trajectory | None
+    goal_stamps_s: Array
+    goal_covariances: Array
+    belief_stamp_s: float
+    model_hash: str
+    solve_s: float
+
+    @property
+    def validity_s(self) -> tuple[float, float]:
+        """The stamps between which the plan may be flown, on the belief's clock."""
+        if self.trajectory is None:
+            return self.belief_stamp_s, self.belief_stamp_s
+        return float(self.trajectory.stamps_s[0]), float(self.trajectory.stamps_s[-1]) + HOVER_VALID_S

@@ -1,0 +1,38 @@
+"""The quadrotor as its software knows it, and the commands it takes."""
+
+from dataclasses import dataclass
+
+from epinav.core.geometry import Array
+
+
+@dataclass(frozen=True)
+class ImuNoise:
+    """Noise densities, and the sd of each axis's bias at power-on."""
+
+    accel_mps2_per_root_hz: float = 0.06
+    gyro_radps_per_root_hz: float = 0.01
+    accel_bias_mps2: float = 0.1
+    gyro_bias_radps: float = 0.005
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    """Nominal figures and limits. Mass, thrust and rates are those of Nagami and Schwager (2024)."""
+
+    mass_kg: float = 1.0
+    max_thrust_n: float = 19.62
+    max_body_rate_radps: tuple[float, float, float] = (3.5, 3.5, 2.0)
+    drag_per_s: float = 0.3
+    lag_s: float = 0.03
+    radius_m: float = 0.2
+    max_speed_mps: float = 9.5
+    max_tilt_rad: float = 0.8
+    imu: ImuNoise = ImuNoise()  # noqa: RUF009 (it is frozen)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Command:
+    """Collective thrust and body rates."""
+
+    thrust_n: float
+    body_rate_radps: Array

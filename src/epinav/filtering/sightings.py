@@ -1,0 +1,120 @@
+"""Decide which landmark a sighting is of, and fuse it."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from epinav.core.belief import Outcome, Sensor, Verdict
+from epinav.core.camera import Camera
+from epinav.core.geometry import Array
+from epinav.core.pose_space import PoseSpace
+from epinav.core.sensors import FrameQuality, Sighting
+from epinav.core.track import Landmark
+from epinav.dynamics.inertial import ERROR_SIZE, Propagator
+from epinav.dynamics.kalman import predict_covariance
+from epinav.dynamics.kernel import Kernel, function_of, symbols
+from epinav.dynamics.observation import expected_pose, landmark_rows, pose_jacobian
+from epinav.filtering.fusion import Trial, fuse, reject
+from epinav.filtering.noise_models import NoiseModel
+from epinav.filtering.state import FilterState
+from epinav.models.folder import Model
+
+_CLEAR_WIN = math.log(50)
+"""A landmark must be this much likelier than any other that also passes the gate."""
+_ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
+"""Landmarks that fit far worse than the best, at this sd in half-widths, never reach the noise model."""
+
+
+class SightingFuser:
+    def __init__(self, model: Model, landmarks: Sequence[Landmark], noise: NoiseModel, propagator: Propagator) -> None:
+        self._space, self._field, self._noise, self._propagator = model.space, model.field, noise, propagator
+        self._drift_lengths = np.array(model.manifest.drift.length)
+        self._landmarks = landmark_rows(landmarks)
+        pose_only, with_jacobian = _functions(model.space, model.manifest.camera)
+        self._expect_all = Kernel(pose_only, len(landmarks)) if landmarks else None
+        self._expect = Kernel(with_jacobian)
+        self._identity = np.eye(ERROR_SIZE + model.space.size)
+
+    def __call__(self, state: FilterState, sighting: Sighting) -> tuple[FilterState, Outcome]:
+        frozen = sighting.digest == state.digest
+        state, best = state._replace(digest=sighting.digest), None
+        if sighting.quality is not FrameQuality.USABLE:
+            verdict = Verdict.BAD_FRAME
+        elif frozen:
+            verdict = Verdict.FROZEN
+        else:
+            best, verdict = self._associate(state, sighting)
+        if best is not None and verdict is Verdict.OUTLIER:
+            state, verdict = reject(state, best)
+            if verdict is Verdict.RECOVERED:
+                best, second_verdict = self._associate(state, sighting)
+                verdict = verdict if second_verdict is Verdict.FUSED else second_verdict
+        if best is None:
+            return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict)
+        if verdict.was_fused:
+            state = fuse(best, self._propagator)
+        landmark = best.prior.bias_landmark
+        return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, best.nis, landmark)
+
+    def _associate(self, state: FilterState, sighting: Sighting) -> tuple[Trial | None, Verdict]:
+        trials = [self._trial(state, sighting, landmark) for landmark in self._candidates(state, sighting)]
+        if not trials:
+            return None, Verdict.NO_LANDMARK
+        passing = sorted((trial for trial in trials if trial.passes_gate), key=lambda trial: -trial.log_likelihood)
+        if not passing:
+            return min(trials, key=lambda trial: trial.distance_squared), Verdict.OUTLIER
+        if len(passing) > 1 and passing[0].log_likelihood - passing[1].log_likelihood < _CLEAR_WIN:
+            return passing[0], Verdict.AMBIGUOUS
+        return passing[0], Verdict.FUSED
+
+    def _candidates(self, state: FilterState, sighting: Sighting) -> list[int]:
+        if self._expect_all is None:
+            return []
+        (expected,) = self._expect_all(state.mean[:10], self._landmarks)
+        in_range = np.flatnonzero(self._field.outside(expected) < 1)
+        if len(in_range) > 1:
+            residuals = self._space.residual(sighting.pose, expected[in_range]) / self._field.half_width
+            position_variance = state.covariance[:3, :3].trace()
+            misfit = (residuals**2).sum(1) / (_ROUGH_SD**2 * (1 + position_variance))
+            in_range = in_range[misfit < misfit.min() + _ROUGH_MARGIN]
+        return list(in_range.tolist())
+
+    def _trial(self, state: FilterState, sighting: Sighting, landmark: int) -> Trial:
+        row = self._landmarks[landmark]
+        expected, jacobian = self._expect(state.mean[:10], row)
+        noise = self._noise(sighting, expected, jacobian @ state.covariance[:9, :9] @ jacobian.T)
+
+        def against(pose: Array, pose_jacobian: Array, bias: Array) -> tuple[Array, Array]:
+            H = np.zeros((len(pose), len(state.covariance)))
+            H[:, :9] = pose_jacobian
+            if noise.drifting is not None:
+                H[:, ERROR_SIZE:], pose = noise.drifting, pose + noise.drifting @ bias
+            return self._space.residual(sighting.pose, pose), H
+
+        def linearise(mean: Array, bias: Array) -> tuple[Array, Array]:
+            pose, pose_jacobian = self._expect(mean[:10], row)
+            return against(pose, pose_jacobian, bias)
+
+        prior = self._with_bias_drifted(state, landmark, expected)
+        gate_R = noise.white if noise.white_for_gate is None else noise.white_for_gate
+        return Trial.of(prior, linearise, against(expected, jacobian, prior.bias), noise.white, gate_R)
+
+    def _with_bias_drifted(self, state: FilterState, landmark: int, pose: Array) -> FilterState:
+        """The bias states decay as the pose moves, and start afresh at another landmark."""
+        moved = self._space.residual(pose, state.bias_pose) / self._field.half_width
+        distance = math.sqrt(moved @ moved) if landmark == state.bias_landmark else math.inf
+        kept = np.ones(len(state.covariance))
+        kept[ERROR_SIZE:] = np.exp(-distance / self._drift_lengths)
+        covariance = predict_covariance(state.covariance, self._identity * kept, 1 - kept**2)
+        bias = state.bias * kept[ERROR_SIZE:]
+        return state._replace(covariance=covariance, bias=bias, bias_landmark=landmark, bias_pose=pose)
+
+
+@cache
+def _functions(space: PoseSpace, camera: Camera) -> tuple[Any, Any]:
+    inputs = symbols(10, 4)
+    pose = expected_pose(space, camera, *inputs)
+    return function_of(inputs, [pose]), function_of(inputs, [pose, pose_jacobian(space, camera, *inputs)])

@@ -1,0 +1,32 @@
+"""Everything the filter knows at one instant. Never changed in place, so rewinding is a lookup."""
+
+from typing import NamedTuple
+
+from epinav.core.geometry import Array
+
+
+class Dispute(NamedTuple):
+    """A run of rejected measurements that agree with each other on where the robot is."""
+
+    since_s: float
+    count: int
+    offset_m: Array
+
+
+class FilterState(NamedTuple):
+    """The covariance is over the 15 inertial errors, then perception's bias states.
+
+    Attributes:
+        bias_landmark, bias_pose: The landmark last fused, and the pose it was seen from.
+        digest: Of the last frame.
+    """
+
+    stamp_s: float
+    mean: Array
+    covariance: Array
+    bias: Array
+    bias_landmark: int
+    bias_pose: Array
+    fused_s: float
+    digest: int | None = None
+    dispute: Dispute | None = None

@@ -1,0 +1,129 @@
+"""The cost of flying a curve, in seconds, as a sum of squares.
+
+Limits and clearances are steep penalties that begin inside the true limits. The reserve is the
+tracker's, and a start that already breaks a limit still has a best way back. `verify` has the last word.
+"""
+
+from typing import NamedTuple
+
+import casadi
+
+from epinav.core.geometry import GRAVITY_MPS2
+from epinav.core.track import GATE_BAR_M
+from epinav.dynamics.kernel import Symbol, symbols
+from epinav.planning.curve import PIECES_PER_GOAL, Curve, Piece, Point
+
+_SAMPLES_PER_PIECE = 6
+_BRAKING_TIME_WEIGHT = 0.15
+_JERK_WEIGHT, _ACCELERATION_WEIGHT = 4e-4, 6e-4
+_LOOK_WEIGHT, _TURN_WEIGHT = 0.4, 0.03
+_LOOK_PAST_GOAL_M = 2.0
+_THRUST_SHARE, _RATE_SHARE, _SPEED_SHARE, _TILT_SHARE = 0.6, 0.6, 0.94, 0.88
+"""How much of each limit a plan may use freely. For thrust, of what is left after hovering."""
+_LEAST_LIFT_MPS2 = 4.5
+_LEAST_CROSSING_MPS = 0.5
+
+
+class Limits(NamedTuple):
+    drag_per_s: Symbol
+    max_thrust_mps2: Symbol
+    max_roll_rate_radps: Symbol
+    max_pitch_rate_radps: Symbol
+    max_yaw_rate_radps: Symbol
+    max_speed_mps: Symbol
+    max_tilt_rad: Symbol
+    lowest_m: Symbol
+
+
+class Window(NamedTuple):
+    """Half the opening, and the gap to keep from its sides and its top and bottom. All zero for no window."""
+
+    half_width_m: Symbol
+    half_height_m: Symbol
+    side_gap_m: Symbol
+    top_gap_m: Symbol
+
+
+def flight_residuals(curve: Curve) -> tuple[Symbol, Symbol]:
+    """The residuals, and their parameters: `Limits`, a `Window` a goal, and spheres (centre, radius)."""
+    layout = curve.layout
+    limits, *rest = symbols(len(Limits._fields), *[4] * (layout.goals + layout.keep_outs))
+    windows, spheres = rest[: layout.goals], rest[layout.goals :]
+    residuals = []
+    for leg in range(layout.legs):
+        residuals.append(casadi.sqrt(curve.duration(leg) * (1 if leg < layout.goals else _BRAKING_TIME_WEIGHT)))
+    for piece in curve.pieces():
+        residuals += _piece_residuals(curve, piece, Limits(*casadi.vertsplit(limits)), spheres)
+    for leg, window in enumerate(windows):
+        residuals += _window_residuals(curve.knot(PIECES_PER_GOAL * (leg + 1) - 1), Window(*casadi.vertsplit(window)))
+    return casadi.vertcat(*residuals), casadi.vertcat(limits, *rest)
+
+
+def gap_to_edge(half_opening_m: Symbol, offset_m: Symbol, forward_mps: Symbol, sideways_mps: Symbol) -> Symbol:
+    """How near a straight crossing comes to the edge that `offset_m` points to. Takes numbers too."""
+    speed = (forward_mps**2 + sideways_mps**2 + 1e-6) ** 0.5
+    slant = (sideways_mps**2 / speed**2 + 1e-3) ** 0.5
+    return (half_opening_m - offset_m) * forward_mps / speed - GATE_BAR_M / 2 * slant
+
+
+def _piece_residuals(curve: Curve, piece: Piece, limits: Limits, spheres: list[Symbol]) -> list[Symbol]:
+    residuals, previous = [], piece.first[:3]
+    goal, braking = curve.goal(piece.leg), piece.leg == curve.layout.goals
+    weight = casadi.sqrt(piece.duration / _SAMPLES_PER_PIECE * (_BRAKING_TIME_WEIGHT if braking else 1))
+    for index in range(_SAMPLES_PER_PIECE):
+        # Both ends are included, because jerk, and so the body rates, peak there.
+        point = piece.at(index / (_SAMPLES_PER_PIECE - 1))
+        effort = [_JERK_WEIGHT**0.5 * point.jerk, _ACCELERATION_WEIGHT**0.5 * point.acceleration]
+        effort.append(_TURN_WEIGHT**0.5 * point.heading_rate)
+        if not braking:
+            effort.append(_LOOK_WEIGHT**0.5 * _look_error(point, goal))
+        residuals += [weight * term for term in effort] + _rate_residuals(point, limits)
+        if index:
+            residuals += _state_residuals(point, limits)
+            residuals += [_excess(sphere[3] - _distance(sphere[:3], previous, point.position), 0.15) for sphere in spheres]
+            previous = point.position
+    return residuals
+
+
+def _look_error(point: Point, goal: Symbol) -> Symbol:
+    aim = goal[:2] + _LOOK_PAST_GOAL_M * casadi.vertcat(casadi.cos(goal[3]), casadi.sin(goal[3])) - point.position[:2]
+    facing = casadi.vertcat(casadi.cos(point.heading), casadi.sin(point.heading))
+    return facing - aim / casadi.sqrt(casadi.sumsqr(aim) + 1e-2)
+
+
+def _rate_residuals(point: Point, limits: Limits) -> list[Symbol]:
+    most = casadi.vertcat(limits.max_roll_rate_radps, limits.max_pitch_rate_radps, limits.max_yaw_rate_radps)
+    return [_excess(casadi.fabs(point.controls(limits.drag_per_s)[1:]) / most - _RATE_SHARE, 0.25)]
+
+
+def _state_residuals(point: Point, limits: Limits) -> list[Symbol]:
+    thrust, spare_mps2 = point.thrust(limits.drag_per_s), limits.max_thrust_mps2 - GRAVITY_MPS2
+    sideways = casadi.sqrt(casadi.sumsqr(thrust[:2]) + 1e-2)
+    return [
+        _excess((casadi.norm_2(thrust) - GRAVITY_MPS2) / spare_mps2 - _THRUST_SHARE, 0.2),
+        _excess(casadi.atan2(sideways, thrust[2]) / limits.max_tilt_rad - _TILT_SHARE, 0.12),
+        _excess(_LEAST_LIFT_MPS2 - thrust[2], 2.0),
+        _excess(casadi.sqrt(casadi.sumsqr(point.velocity) + 1e-4) / limits.max_speed_mps - _SPEED_SHARE, 0.08),
+        _excess(limits.lowest_m - point.position[2], 0.15),
+    ]
+
+
+def _window_residuals(knot: Symbol, window: Window) -> list[Symbol]:
+    forward = knot[3]
+    residuals = [_excess(_LEAST_CROSSING_MPS - forward, 0.3)]
+    for half, gap, axis in ((window.half_width_m, window.side_gap_m, 1), (window.half_height_m, window.top_gap_m, 2)):
+        residuals += [_excess(gap - gap_to_edge(half, side * knot[axis], forward, knot[3 + axis]), 0.05) for side in (1, -1)]
+        residuals.append(0.4 * knot[axis])  # slack that costs little is better kept
+    return [casadi.sign(window.half_width_m) * residual for residual in residuals]
+
+
+def _distance(centre: Symbol, start: Symbol, end: Symbol) -> Symbol:
+    step = end - start
+    share = casadi.fmin(casadi.fmax(casadi.dot(centre - start, step) / (casadi.sumsqr(step) + 1e-9), 0), 1)
+    return casadi.sqrt(casadi.sumsqr(start + share * step - centre) + 1e-6)
+
+
+def _excess(amount: Symbol, costing_a_second: float) -> Symbol:
+    """A rounded hinge. A sharp one would make Newton steps stall where it switches on."""
+    scaled = amount / costing_a_second
+    return (scaled + casadi.sqrt(scaled**2 + 0.01)) / 2

@@ -1,0 +1,159 @@
+"""The belief-space planner."""
+
+import dataclasses
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from epinav.core.belief import Belief
+from epinav.core.geometry import Array
+from epinav.core.plan import Goal, Method, Plan, PlanRequest, PlanStatus, Trajectory
+from epinav.models.folder import Model
+from epinav.planning.belief_cost import BeliefCost
+from epinav.planning.curve import PIECES_PER_GOAL, Layout
+from epinav.planning.curve_solver import CurveSolver
+from epinav.planning.descent import Objective, descend
+from epinav.planning.flight_cost import gap_to_edge
+from epinav.planning.problem import Problem
+from epinav.planning.request_check import check_request
+from epinav.planning.step_model import StepKernels, step_functions
+from epinav.planning.verify import Fault, find_fault
+
+_ITERATIONS, _PATIENT_ITERATIONS = 10, 40
+_PACES = (0.8, 0.8, 0.5, 0.5, 0.3)
+"""Of top speed, for the first guess of each attempt."""
+_KEEP_OUTS, _KEEP_OUT_MARGIN_M = 2, 0.4
+
+# IPOPT's linear solver crashes when two threads use it, and kernels own their buffers.
+_one_at_a_time = threading.Lock()
+_curve_solver = cache(CurveSolver)
+
+
+class Planner:
+    """Plans are independent of each other, so one planner serves any number of robots.
+
+    Example:
+        >>> goal = Goal(np.array([8.0, 0.0, 2.0]), stop=True)
+        >>> plan = Planner(Model("epistemic")).plan(PlanRequest(belief, (goal,), landmarks))
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        functions = step_functions(model)
+        self._kernels = cache(lambda steps: StepKernels(functions, steps))
+
+    def plan(self, request: PlanRequest, cancelled: Callable[[], bool] = lambda: False) -> Plan:
+        """The best plan found. The first of each shape takes longer: see `warm_up`.
+
+        Raises:
+            InputError: The request is malformed.
+        """
+        started = time.perf_counter()
+        check_request(request)
+        stopped = False
+
+        def should_stop() -> bool:
+            nonlocal stopped
+            stopped = stopped or cancelled() or time.perf_counter() - started > (request.budget_s or np.inf)
+            return stopped
+
+        with _one_at_a_time, np.errstate(all="ignore"):  # a diverged trial is caught by its cost
+            plan = self._search(Problem(request), should_stop)
+        if stopped and plan.status is PlanStatus.OK:
+            plan = dataclasses.replace(plan, status=PlanStatus.DEADLINE, detail="time ran out while refining")
+        return dataclasses.replace(plan, solve_s=time.perf_counter() - started)
+
+    def warm_up(self) -> None:
+        """Build the solvers for flying through one goal and through two, and compile what they call."""
+        goals = tuple(Goal(np.array([8.0 * number, 0.0, 0.0])) for number in (1, 2))
+        for count in (1, 2):
+            self.plan(PlanRequest(Belief.at_rest(np.zeros(3)), goals[:count]))
+
+    def _search(self, problem: Problem, should_stop: Callable[[], bool]) -> Plan:
+        """Try again, slower and around whatever was touched, until a curve passes every check."""
+        for attempt, pace in enumerate(_PACES):
+            solver = _curve_solver(problem.layout(_KEEP_OUTS if problem.keep_outs else 0))
+            result = self._attempt(problem, solver, pace, attempt > 0, should_stop)
+            if isinstance(result, Plan):
+                return result
+            if should_stop():
+                break
+            if result.near_m is not None:
+                problem.keep_outs = [*problem.keep_outs, _keep_out(problem, result.near_m)][-_KEEP_OUTS:]
+        nothing = np.empty(0), np.empty((0, 3, 3))
+        return Plan(PlanStatus.INFEASIBLE, result.reason, None, *nothing, problem.request.belief.stamp_s, self.model.hash, 0)
+
+    def _attempt(
+        self, problem: Problem, solver: CurveSolver, pace: float, patient: bool, should_stop: Callable[[], bool]
+    ) -> Plan | Fault:
+        request, anchors, layout = problem.request, problem.anchors, solver.layout
+
+        def belief_cost_at(variables: Array) -> BeliefCost:
+            steps = solver.belief_steps(variables, anchors)[0]
+            return BeliefCost(self.model, self._kernels(len(steps)), request, problem.origin_m, steps)
+
+        def goal_covariances(variables: Array) -> Array:
+            return belief.forecast(solver.belief_steps(variables, anchors)[0]).goal_covariances
+
+        guess, free = problem.guess(pace)
+        settings = problem.settings(np.tile(request.belief.covariance[:3, :3], (layout.goals, 1, 1)), layout)
+        seed = solver.seed(guess, free, anchors, settings)
+        if patient:
+            seed = descend(Objective(solver, anchors, settings, free, None), seed, _PATIENT_ITERATIONS, should_stop)
+        belief = belief_cost_at(seed)
+        settings = problem.settings(goal_covariances(seed), layout)
+        objective = Objective(solver, anchors, settings, free, belief if request.method is Method.BELIEF else None)
+        for variables in (descend(objective, seed, _ITERATIONS, should_stop), seed):
+            trajectory = solver.trajectory(variables, anchors, request.vehicle.drag_per_s, problem.start_s)
+            trajectory.positions_m[:] += problem.origin_m
+            fault = find_fault(trajectory, request) or _missed_window(problem, layout, variables)
+            if fault is None:
+                return self._finished(problem, layout, variables, trajectory, goal_covariances(variables))
+        assert fault is not None
+        return fault
+
+    def _finished(self, problem: Problem, layout: Layout, variables: Array, trajectory: Trajectory, covariances: Array) -> Plan:
+        status, detail = PlanStatus.OK, ""
+        for index, gaps_m in _window_gaps_m(problem, layout, variables).items():
+            wanted_m = problem.wanted_gaps_m(problem.request.goals[index], covariances[index])
+            if not np.all(gaps_m >= wanted_m) and not detail:
+                axis = np.argmax(wanted_m - gaps_m)
+                status = PlanStatus.TIGHT
+                detail = f"goal {index} is cleared by {gaps_m[axis]:.2f} m; its uncertainty calls for {wanted_m[axis]:.2f} m"
+        goal_stamps_s = problem.start_s + np.cumsum(np.exp(layout.split(variables)[1]))[: layout.goals]
+        stamp_s = problem.request.belief.stamp_s
+        return Plan(status, detail, trajectory, goal_stamps_s, covariances.copy(), stamp_s, self.model.hash, 0)
+
+
+def _window_gaps_m(problem: Problem, layout: Layout, variables: Array) -> dict[int, Array]:
+    """For each goal with a window, how near the path comes to its sides, and to its top or bottom."""
+    crossings = layout.split(variables)[0][PIECES_PER_GOAL - 1 :: PIECES_PER_GOAL]
+    return {
+        index: gap_to_edge(np.array(goal.opening_m) / 2, np.abs(knot[1:3]), knot[3], knot[4:6])
+        for index, (goal, knot) in enumerate(zip(problem.request.goals, crossings, strict=True))
+        if goal.opening_m is not None and not goal.stop
+    }
+
+
+def _missed_window(problem: Problem, layout: Layout, variables: Array) -> Fault | None:
+    for index, gaps_m in _window_gaps_m(problem, layout, variables).items():
+        if not gaps_m.min() > problem.request.vehicle.radius_m:
+            return Fault(f"the vehicle would not fit through goal {index}")
+    return None
+
+
+def _keep_out(problem: Problem, touched_m: Array) -> tuple[float, ...]:
+    """A sphere around the bar that was touched, or around the whole frame if it is not to be flown through."""
+    request = problem.request
+    frame = min(request.frames, key=lambda frame: float(np.linalg.norm(frame.position_m - touched_m)))
+    half_m, clear_m = np.array([frame.width_m, frame.height_m]) / 2, request.vehicle.radius_m + _KEEP_OUT_MARGIN_M
+    whole_m = float(np.linalg.norm(half_m)) + clear_m + 0.2
+    ends_m = np.array([problem.origin_m, *(goal.position_m for goal in request.goals)])
+    if np.linalg.norm(ends_m - frame.position_m, axis=1).min() > whole_m:
+        return (*(frame.position_m - problem.origin_m), whole_m)
+    across_m = frame.to_local(touched_m)[1:]
+    on_bar_m = np.append(0, across_m / np.max(np.abs(across_m) / (half_m + 0.4) + 1e-9))
+    return (*(frame.position_m + frame.R_world_landmark @ on_bar_m - problem.origin_m), clear_m + 0.3)

@@ -1,0 +1,56 @@
+"""Check a finished trajectory against the true limits, independently of how it was found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from epinav.core.geometry import Array
+from epinav.core.plan import PlanRequest, Trajectory
+
+_FRAME_MARGIN_M = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """`near_m` is where a frame is touched."""
+
+    reason: str
+    near_m: Array | None = None
+
+
+def find_fault(trajectory: Trajectory, request: PlanRequest) -> Fault | None:
+    """The first reason not to fly `trajectory`. A start beyond a state limit need only get no worse."""
+    vehicle, states, controls = request.vehicle, trajectory.states, trajectory.controls
+    if not (np.isfinite(states).all() and np.isfinite(controls).all() and np.all(np.diff(trajectory.stamps_s) > 0)):
+        return Fault("the solver diverged")
+    speed = np.linalg.norm(states[:, 3:6], axis=1)
+    tilt = 2 * np.arcsin(np.minimum(np.hypot(states[:, 7], states[:, 8]), 1))
+    checks = [
+        ("thrust [N]", controls[:, 0] * vehicle.mass_kg, vehicle.max_thrust_n),
+        *((f"{axis} rate [rad/s]", np.abs(controls[:, 1 + i]), vehicle.max_body_rate_radps[i]) for i, axis in enumerate(("roll", "pitch", "yaw"))),
+        ("speed [m/s]", speed, max(vehicle.max_speed_mps, 1.05 * speed[0])),
+        ("tilt [rad]", tilt, max(vehicle.max_tilt_rad, 1.05 * tilt[0])),
+    ]
+    for name, values, limit in checks:
+        if values.max() > limit:
+            return Fault(f"{name} would reach {values.max():.3g}, over the limit of {limit:.3g}")
+    if request.floor_m is not None and states[:, 2].min() < min(request.floor_m + vehicle.radius_m, states[0, 2]) - 1e-3:
+        return Fault("the path would touch the floor")
+    return _touched_frame(trajectory.positions_m, request)
+
+
+def _touched_frame(path_m: Array, request: PlanRequest) -> Fault | None:
+    if not request.frames:
+        return None
+    least_m = request.vehicle.radius_m + _FRAME_MARGIN_M
+    reaches_m = np.array([np.hypot(frame.width_m, frame.height_m) / 2 + 0.35 + least_m for frame in request.frames])
+    centres_m = np.array([frame.position_m for frame in request.frames])
+    lengths_m = np.linalg.norm(np.diff(path_m, axis=0), axis=1)
+    is_near = np.linalg.norm(path_m[:-1] - centres_m[:, None], axis=2) < reaches_m[:, None] + lengths_m
+    for index in np.flatnonzero(is_near.any(1)):
+        rows = np.flatnonzero(is_near[index])
+        gaps_m = request.frames[index].swept_distance_m(path_m[rows], path_m[rows + 1])
+        starts_close = rows[0] == 0 and gaps_m[0] < least_m
+        if gaps_m.min() < (max(gaps_m[0] - 0.05, request.vehicle.radius_m) if starts_close else least_m):
+            return Fault(f"the path would pass {gaps_m.min():.2f} m from frame {index}", path_m[rows[gaps_m.argmin()]])
+    return None

@@ -1,0 +1,88 @@
+"""Decide when to plan and through which gates, from the belief alone."""
+
+import numpy as np
+
+from epinav.core.belief import Belief
+from epinav.core.errors import UnavailableError
+from epinav.core.plan import Goal, Method, Plan, PlanRequest, Sensing, Trajectory
+from epinav.core.progress import GateProgress
+from epinav.core.scenario import CAMERA_HZ, GPS_ATTITUDE_SD_RAD, GPS_GAP_M, GPS_HZ, GPS_POSITION_SD_M, Scenario
+from epinav.core.vehicle import Vehicle
+from epinav.runs.parts import PendingPlan, Planning
+
+PLAN_DELAY_S = 0.1
+"""A plan takes effect this long after it is asked for."""
+GATES_AHEAD = 2
+_REALTIME_BUDGET_S = 0.06
+_RETRY_S = 0.2
+_OFF_PLAN_M = 0.5
+_COMMITTED_S = 0.45
+"""This near a gate a new plan would begin too late to change the crossing."""
+
+
+class Navigator:
+    def __init__(self, scenario: Scenario, planning: Planning, vehicle: Vehicle, method: Method) -> None:
+        self.progress = GateProgress(scenario.gates, scenario.track.start.position_m)
+        self.trouble = ""
+        self._scenario, self._planning, self._vehicle, self._method = scenario, planning, vehicle, method
+        self._pending: PendingPlan | None = None
+        self._asked_s = -np.inf
+        self._asked_for, self._planned_for = -1, -1
+
+    def update(self, belief: Belief, flying: Trajectory) -> Plan | None:
+        """Call every tick. Returns each plan as it arrives."""
+        self.progress.move_to(belief.stamp_s, belief.position_m)
+        try:
+            if self._pending is not None:
+                return self._collect(self._pending, belief.stamp_s)
+            if self._wants_plan(belief, flying):
+                self._asked_s, self._asked_for = belief.stamp_s, len(self.progress.passed)
+                self._pending = self._planning.submit(self.request(belief, flying))
+        except UnavailableError as error:
+            self._pending, self.trouble = None, str(error)
+        return None
+
+    def request(self, belief: Belief, flying: Trajectory | None) -> PlanRequest:
+        scenario, first = self._scenario, len(self.progress.passed)
+        goals = tuple(
+            Goal(gate.position_m, gate.yaw_rad, (gate.width_m, gate.height_m), no_fix_m=GPS_GAP_M)
+            for gate in scenario.gates[first : first + GATES_AHEAD]
+        )
+        camera_hz, gps_hz = CAMERA_HZ * (scenario.camera is not None), GPS_HZ * scenario.gps
+        return PlanRequest(
+            belief,
+            goals,
+            landmarks=scenario.track.gates,
+            frames=scenario.track.gates,
+            floor_m=0.0,
+            vehicle=self._vehicle,
+            sensing=Sensing(camera_hz, gps_hz, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD),
+            method=self._method,
+            start_delay_s=PLAN_DELAY_S,
+            previous=flying,
+            budget_s=_REALTIME_BUDGET_S if scenario.realtime else None,
+        )
+
+    def _collect(self, pending: PendingPlan, now_s: float) -> Plan | None:
+        # In lockstep the answer is read at a fixed simulated time, however long it took.
+        lockstep = not self._scenario.realtime
+        if lockstep and now_s < self._asked_s + PLAN_DELAY_S / 2:
+            return None
+        plan = pending.poll(wait=lockstep)
+        if plan is not None:
+            self._pending = None
+            self.trouble = f"no flyable plan: {plan.detail}" if plan.trajectory is None else ""
+            self._planned_for = -1 if plan.trajectory is None else self._asked_for
+        return plan
+
+    def _wants_plan(self, belief: Belief, flying: Trajectory) -> bool:
+        gate, before_m = self.progress.next_gate, self.progress.distance_before_next_m()
+        if gate is None or before_m is None or belief.stamp_s < self._asked_s + _RETRY_S:
+            return False
+        closing_mps = float(belief.velocity_mps @ gate.R_world_landmark[:, 0])
+        if 0 < before_m < _COMMITTED_S * closing_mps:
+            return False
+        if self._planned_for != len(self.progress.passed) or belief.stamp_s > flying.stamps_s[-1]:
+            return True
+        off_m = flying.sample(np.array([belief.stamp_s])).positions_m[0] - belief.position_m
+        return bool(off_m @ off_m > _OFF_PLAN_M**2)

@@ -1,0 +1,45 @@
+"""What the race loop needs of each part. A local object and a gRPC client each satisfy one.
+
+Any call may raise `UnavailableError`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from epinav.core.belief import Estimate
+from epinav.core.plan import Plan, PlanRequest
+from epinav.core.scenario import Truth
+from epinav.core.sensors import Fix, Frame, Motion, Readings, Sighting
+from epinav.core.vehicle import Command
+
+
+class World(Protocol):
+    def step(self, command: Command) -> Readings: ...
+
+    def truth(self) -> Truth: ...
+
+
+class Perception(Protocol):
+    def perceive(self, frame: Frame) -> Sighting: ...
+
+
+class Estimator(Protocol):
+    def update(self, motions: Iterable[Motion], fixes: Iterable[Fix], sightings: Iterable[Sighting]) -> Estimate: ...
+
+
+class PendingPlan(Protocol):
+    def poll(self, wait: bool = False) -> Plan | None:
+        """The plan, or None if it is not ready and `wait` is false."""
+
+
+class Planning(Protocol):
+    def submit(self, request: PlanRequest) -> PendingPlan: ...
+
+
+@dataclass(frozen=True)
+class Parts:
+    world: World
+    perception: Perception
+    estimator: Estimator
+    planning: Planning

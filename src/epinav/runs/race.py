@@ -1,0 +1,80 @@
+"""The race loop, written once for local and remote parts."""
+
+import itertools
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from epinav.core.errors import UnavailableError
+from epinav.core.geometry import GRAVITY_MPS2
+from epinav.core.scenario import Truth
+from epinav.core.vehicle import Command
+from epinav.runs.navigator import Navigator
+from epinav.runs.parts import Parts
+from epinav.runs.pilot import Pilot, Tick
+from epinav.runs.scorer import Scorer
+from epinav.runs.setup import RaceSetup
+from epinav.runs.summary import FINISHED, INTERRUPTED, Summary, summarise
+
+Observer = Callable[[Tick, Truth, Scorer], None]
+
+_HOVER_PATIENCE_S = 5.0
+_SLOWEST_MPS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class RaceResult:
+    summary: Summary
+    scorer: Scorer
+
+
+def race(setup: RaceSetup, parts: Parts, observers: Sequence[Observer] = (), stop: threading.Event | None = None) -> RaceResult:
+    """Fly until the drone has come to rest after the last gate, or cannot go on, or `stop` is set.
+
+    Example:
+        >>> setup = RaceSetup(Scenario(read_track("track.csv")), Model("epistemic"))
+        >>> race(setup, local_parts(setup)).summary.gates_passed
+    """
+    scenario, vehicle = setup.scenario, setup.vehicle
+    navigator = Navigator(scenario, parts.planning, vehicle, setup.planner)
+    pilot = Pilot(parts.perception, parts.estimator, navigator, vehicle, setup.start)
+    scorer = Scorer(scenario, vehicle.radius_m)
+    places_m = [scenario.track.start.position_m, *(gate.position_m for gate in scenario.gates)]
+    time_limit_s = 30 + sum(np.linalg.norm(b - a) for a, b in itertools.pairwise(places_m)) / _SLOWEST_MPS
+    command, ended = Command(vehicle.mass_kg * GRAVITY_MPS2, np.zeros(3)), ""
+    # Threads only slow matrices this small, and their number could change the rounding.
+    with threadpool_limits(1):
+        started = time.perf_counter()
+        while not ended:
+            try:
+                readings, truth = parts.world.step(command), parts.world.truth()
+            except UnavailableError as error:
+                ended = str(error)
+                break
+            tick = pilot.tick(readings)
+            command = tick.command
+            scorer.record(truth, tick)
+            for observe in observers:
+                observe(tick, truth, scorer)
+            ended = INTERRUPTED if stop and stop.is_set() else _ending(pilot, scorer, truth.stamp_s, time_limit_s)
+        wall_time_s = time.perf_counter() - started
+    return RaceResult(summarise(setup, scorer, ended, wall_time_s), scorer)
+
+
+def _ending(pilot: Pilot, scorer: Scorer, now_s: float, time_limit_s: float) -> str:
+    """Why the race is over, or nothing."""
+    if scorer.hit_ground:
+        return "the drone hit the ground"
+    if now_s > time_limit_s:
+        return f"not finished after {time_limit_s:.0f} s"
+    if not pilot.autopilot.is_resting():
+        return ""
+    if pilot.navigator.progress.next_gate is None:
+        return FINISHED
+    if pilot.navigator.trouble and now_s > pilot.autopilot.trajectory.stamps_s[-1] + _HOVER_PATIENCE_S:
+        return f"stopped and hovering, because {pilot.navigator.trouble}"
+    return ""

@@ -1,0 +1,62 @@
+"""Everything that decides a race."""
+
+from dataclasses import dataclass, field
+
+from epinav.core.belief import Belief
+from epinav.core.errors import InputError
+from epinav.core.plan import Method
+from epinav.core.scenario import Scenario
+from epinav.core.vehicle import Vehicle
+from epinav.models.folder import Model
+
+_SIZE_TOLERANCE = 0.005
+"""Range is read from apparent size, so a gate 0.5% too large already biases it by more than its error."""
+
+
+@dataclass(frozen=True, eq=False)
+class RaceSetup:
+    """Raises `InputError` if the model cannot be used on the track."""
+
+    scenario: Scenario
+    model: Model
+    filter: str = "calibrated"
+    planner: Method = Method.BELIEF
+    vehicle: Vehicle = field(default_factory=Vehicle)
+
+    def __post_init__(self) -> None:
+        manifest, name = self.model.manifest, self.model.name
+        if self.scenario.camera is None:
+            return
+        if manifest.landmark_size_m is None:
+            raise InputError(f"model {name} was not trained on gates, so it cannot race")
+        if manifest.camera != self.scenario.camera:
+            raise InputError(f"model {name} was trained for {manifest.camera}, not {self.scenario.camera}")
+        width_m, height_m = manifest.landmark_size_m
+        for number, gate in enumerate(self.scenario.track.gates, 1):
+            if max(abs(gate.width_m / width_m - 1), abs(gate.height_m / height_m - 1)) > _SIZE_TOLERANCE:
+                raise InputError(
+                    f"gate {number} of {self.scenario.track.name} is {gate.width_m:g} x {gate.height_m:g} m, but "
+                    f"model {name} was trained on {width_m:g} x {height_m:g} m gates and would misjudge its range"
+                )
+
+    @property
+    def start(self) -> Belief:
+        """The drone knows where it starts."""
+        start = self.scenario.track.start
+        return Belief.at_rest(start.position_m, start.yaw_rad)
+
+    def describe(self) -> dict[str, str | int | float | bool | list[str]]:
+        scenario = self.scenario
+        return {
+            "track": scenario.track.name,
+            "laps": scenario.laps,
+            "seed": scenario.seed,
+            "model": self.model.name,
+            "model_hash": self.model.hash,
+            "filter": self.filter,
+            "planner": self.planner.value,
+            "camera": scenario.camera is not None,
+            "gps": scenario.gps,
+            "realtime": scenario.realtime,
+            "faults": [f"{fault.kind.value}@{fault.start_s:g}+{fault.duration_s:g}" for fault in scenario.faults],
+        }

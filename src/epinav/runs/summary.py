@@ -1,0 +1,97 @@
+"""`summary.json`: a race in figures."""
+
+from collections import Counter
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from epinav.core.belief import Sensor
+from epinav.core.geometry import Array
+from epinav.runs.scorer import Scorer
+from epinav.runs.setup import RaceSetup
+
+FINISHED, INTERRUPTED = "finished", "interrupted"
+
+
+class Summary(BaseModel):
+    """Error and NEES cover every step that was truly in the band with no GPS. None means no such step."""
+
+    format_version: Literal[1] = 1
+    ended: str
+    gates_passed: int
+    gates_total: int
+    collisions: int
+    race_time_s: float
+    mean_error_m: float | None
+    nees: float | None
+    rms_error_whole_run_m: float | None
+    simulated_s: float
+    wall_time_s: float
+    frame_ms_p50: float | None
+    frame_ms_p99: float | None
+    plan_ms_p95: float | None
+    track_ms_p50: float | None
+    frames: dict[str, int]
+    fixes: dict[str, int]
+    plans: dict[str, int]
+    degraded_steps: dict[str, int]
+    settings: dict[str, str | int | float | bool | list[str]]
+
+    @property
+    def is_clean(self) -> bool:
+        return self.ended == FINISHED and self.gates_passed == self.gates_total and not self.collisions
+
+    @property
+    def verdict(self) -> str:
+        collisions = {0: "no collisions", 1: "1 collision"}.get(self.collisions, f"{self.collisions} collisions")
+        ending = "" if self.ended == FINISHED else f"; ended early: {self.ended}"
+        return f"{self.gates_passed} of {self.gates_total} gates in {self.race_time_s:.1f} s, {collisions}{ending}"
+
+    def figures(self) -> dict[str, str]:
+        """The headline figures, as people read them."""
+        rows = [
+            ("Mean error with no GPS", self.mean_error_m, "{:.3f} m"),
+            ("NEES (1 is honest)", self.nees, "{:.2f}"),
+            ("Frame to belief, median", self.frame_ms_p50, "{:.2f} ms"),
+            ("Plan, 95th percentile", self.plan_ms_p95, "{:.1f} ms"),
+            ("Tracker step, median", self.track_ms_p50, "{:.2f} ms"),
+            ("Speed", self.simulated_s / max(self.wall_time_s, 1e-9), "{:.1f}x real time"),
+        ]
+        return {name: form.format(value) for name, value, form in rows if value is not None}
+
+
+def summarise(setup: RaceSetup, scorer: Scorer, ended: str, wall_time_s: float) -> Summary:
+    history, progress = scorer.history, scorer.progress
+    in_band, errors_m = np.array(history.in_band, bool), np.linalg.norm(history.errors_m(), axis=1)
+    simulated_s = history.stamps_s[-1] if history.stamps_s else 0.0
+    mean_square_m2 = _mean(errors_m**2)
+    return Summary(
+        ended=ended,
+        gates_passed=sum(progress.passed),
+        gates_total=len(progress.gates),
+        collisions=len(history.collisions_m),
+        race_time_s=progress.last_crossing_s if progress.next_gate is None else simulated_s,
+        mean_error_m=_mean(errors_m[in_band]),
+        nees=_mean(history.nees()[in_band]),
+        rms_error_whole_run_m=None if mean_square_m2 is None else mean_square_m2**0.5,
+        simulated_s=simulated_s,
+        wall_time_s=wall_time_s,
+        frame_ms_p50=_percentile_ms(history.frame_s, 50),
+        frame_ms_p99=_percentile_ms(history.frame_s, 99),
+        plan_ms_p95=_percentile_ms([plan.solve_s for plan in history.plans], 95),
+        track_ms_p50=_percentile_ms(history.track_s, 50),
+        frames=history.verdicts[Sensor.CAMERA],
+        fixes=history.verdicts[Sensor.GPS],
+        plans=Counter(plan.status.value for plan in history.plans),
+        degraded_steps=history.degraded,
+        settings=setup.describe(),
+    )
+
+
+def _mean(values: Array) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def _percentile_ms(durations_s: list[float], percentile: float) -> float | None:
+    return 1e3 * float(np.percentile(durations_s, percentile)) if durations_s else None
