@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from epinav.core.belief import Belief
-from epinav.core.geometry import Array, quaternion_from_rpy, heading_of, GRAVITY_MPS2
+from epinav.core.errors import InputError
+from epinav.core.geometry import GRAVITY_MPS2, Array, heading_of, quaternion_from_rpy
 from epinav.core.track import Gate, Landmark
 from epinav.core.vehicle import Vehicle
 
@@ -48,6 +49,13 @@ class Method(Enum):
     BELIEF = "belief"
     DIRECT = "direct"
 
+    @classmethod
+    def named(cls, name: str) -> Method:
+        names = [method.value for method in cls]
+        if name not in names:
+            raise InputError(f"unknown planner {name!r}: choose from {', '.join(names)}")
+        return cls(name)
+
 
 @dataclass(frozen=True, eq=False)
 class PlanRequest:
@@ -69,7 +77,7 @@ class PlanRequest:
     frames: tuple[Gate, ...] = ()
     floor_m: float | None = None
     vehicle: Vehicle = Vehicle()  # noqa: RUF009 (it is frozen)
-    sensing: Sensing = Sensing()  # noqa: RUF009
+    sensing: Sensing = Sensing()
     method: Method = Method.BELIEF
     start_delay_s: float = 0.0
     previous: Trajectory | None = None

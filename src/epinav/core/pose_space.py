@@ -92,6 +92,14 @@ class PoseSpace:
         """The inverse of `to_cartesian`."""
         return self.encode(*PoseSpace(self.cartesian_axes).decode(pose)) if self.is_sight else pose
 
+    def position_sd_m(self, pose: Array, covariance: Array) -> Array:
+        """The root mean square error of position, over the axes of it that are observed."""
+        variances = np.diagonal(covariance, axis1=-2, axis2=-1)
+        if not self.is_sight:
+            return np.asarray(np.sqrt(variances[..., ~self.is_angle].sum(-1)))
+        azimuth, elevation, log_range = np.moveaxis(variances[..., :3], -1, 0)
+        return np.asarray(np.exp(pose[..., 2]) * np.sqrt(azimuth * np.cos(pose[..., 1]) ** 2 + elevation + log_range))
+
     def cartesian_jacobian(self, pose: Array) -> Array:
         """d to_cartesian / d pose, shape (..., size, size), to carry a covariance across."""
         step = 1e-6 * np.eye(self.size)

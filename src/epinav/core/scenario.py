@@ -1,12 +1,15 @@
 """What a simulator is asked to run, and the truth that it keeps for the scorer."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 
 from epinav.core.camera import Camera
+from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.core.track import Gate, Track
+from epinav.core.track import MAX_GATES, Gate, Track
 
+MAX_LAPS = 100
 TICK_S = 0.02
 CAMERA_HZ, GPS_HZ = 30, 10
 GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD = 0.05, 0.02
@@ -30,6 +33,18 @@ class Fault:
     start_s: float
     duration_s: float
 
+    @classmethod
+    def parse(cls, text: str) -> "Fault":
+        """From `KIND@START+DURATION`, in seconds."""
+        match = re.fullmatch(r"([a-z-]+)@(\d+\.?\d*)\+(\d*\.?\d+)", text)
+        kinds = [kind.value for kind in FaultKind]
+        if match is None or match[1] not in kinds:
+            raise InputError(f"fault {text!r} must look like fog@10+2, with a kind from {', '.join(kinds)}")
+        return cls(FaultKind(match[1]), float(match[2]), float(match[3]))
+
+    def __str__(self) -> str:
+        return f"{self.kind.value}@{self.start_s:g}+{self.duration_s:g}"
+
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
@@ -40,6 +55,14 @@ class Scenario:
     gps: bool = True
     realtime: bool = False
     faults: tuple[Fault, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.laps <= MAX_LAPS:
+            raise InputError(f"laps must be from 1 to {MAX_LAPS}, got {self.laps}")
+        if not 0 <= self.seed < 2**63:
+            raise InputError(f"seed must be from 0 to 2^63 - 1, got {self.seed}")
+        if not 1 <= len(self.track.gates) <= MAX_GATES:
+            raise InputError(f"track must hold 1 to {MAX_GATES} gates, got {len(self.track.gates)}")
 
     @property
     def gates(self) -> tuple[Gate, ...]:

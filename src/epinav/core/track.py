@@ -9,6 +9,7 @@ import numpy as np
 
 from epinav.core.geometry import Array, rotation_from_yaw
 
+MAX_GATES = 1000
 GATE_OPENING_M = 1.6
 GATE_BAR_M = 0.2
 """A gate's frame is made of square bars this thick."""

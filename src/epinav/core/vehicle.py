@@ -27,7 +27,7 @@ class Vehicle:
     radius_m: float = 0.2
     max_speed_mps: float = 9.5
     max_tilt_rad: float = 0.8
-    imu: ImuNoise = ImuNoise()  # noqa: RUF009 (it is frozen)
+    imu: ImuNoise = ImuNoise()
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -44,7 +44,13 @@ class Propagator:
     def from_belief(self, belief: Belief, extra_states: int = 0) -> tuple[Array, Array]:
         """Mean and covariance. Extra states start with unit variance."""
         attitude = belief.quaternion_wxyz / np.linalg.norm(belief.quaternion_wxyz)
-        parts = (belief.position_m, belief.velocity_mps, attitude, belief.accel_bias_mps2, belief.gyro_bias_radps)
+        parts = (
+            belief.position_m,
+            belief.velocity_mps,
+            attitude,
+            belief.accel_bias_mps2,
+            belief.gyro_bias_radps,
+        )
         covariance = np.diag(np.concatenate([np.zeros(9), self._bias_variance, np.ones(extra_states)]))
         covariance[:9, :9] = belief.covariance
         return np.concatenate(parts, dtype=float), covariance
@@ -76,7 +82,9 @@ class Propagator:
         return mean, covariance
 
     def _noise(self, accel_density: float, rate_density: float) -> Array:
-        return np.concatenate([np.repeat([1e-4, accel_density, rate_density], 3) ** 2, self._bias_variance / _BIAS_WALK_S])
+        return np.concatenate(
+            [np.repeat([1e-4, accel_density, rate_density], 3) ** 2, self._bias_variance / _BIAS_WALK_S]
+        )
 
 
 def to_belief(stamp_s: float, mean: Array, covariance: Array) -> Belief:

@@ -83,8 +83,8 @@ def reject(state: FilterState, trial: Trial) -> tuple[FilterState, Verdict]:
     if dispute is None or np.linalg.norm(offset_m - dispute.offset_m) > 0.5 + 0.5 * size_m:
         dispute = Dispute(state.stamp_s, 0, offset_m)
     lasted_s = state.stamp_s - dispute.since_s
-    if lasted_s < _LOST_AFTER_S or dispute.count < _LOST_AFTER_COUNT:
-        return state._replace(dispute=Dispute(dispute.since_s, dispute.count + 1, offset_m)), Verdict.OUTLIER
+    if lasted_s < _LOST_AFTER_S or dispute.rejections < _LOST_AFTER_COUNT:
+        return state._replace(dispute=Dispute(dispute.since_s, dispute.rejections + 1, offset_m)), Verdict.OUTLIER
     turn_rad = float(np.linalg.norm(np.linalg.lstsq(trial.H[:, :9], trial.residual)[0][6:]))
     widening = np.zeros(len(state.covariance))
     widening[:9] = np.repeat([size_m + 0.2, size_m / lasted_s + 0.2, turn_rad / 2 + 0.03], 3) ** 2

@@ -9,7 +9,7 @@ class Dispute(NamedTuple):
     """A run of rejected measurements that agree with each other on where the robot is."""
 
     since_s: float
-    count: int
+    rejections: int
     offset_m: Array
 
 

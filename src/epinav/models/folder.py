@@ -12,8 +12,9 @@ import safetensors.numpy
 from pydantic import ValidationError
 
 from epinav.core.errors import InputError, ModelMismatchError
+from epinav.core.geometry import Array
 from epinav.core.pose_space import PoseSpace
-from epinav.models.field import UncertaintyField
+from epinav.models.field import VERY_UNCERTAIN, UncertaintyField
 from epinav.models.manifest import FORMAT_VERSION, Manifest
 
 MANIFEST_FILE = "manifest.json"
@@ -51,6 +52,17 @@ class Model:
         if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(file_name):
             raise InputError(f"model {self.folder} is damaged: {file_name} does not match its checksum")
         return content
+
+    def check_files(self) -> None:
+        for file_name in (PERCEPTION_FILE, GENERATOR_FILE, FIELD_FILE):
+            self.read(file_name)
+
+    def cartesian_sd(self, cartesian_poses: Array) -> Array:
+        """The field's sd on each of `space.cartesian_axes`, at poses in those axes, shape (count, axes)."""
+        poses = self.space.from_cartesian(cartesian_poses)
+        sds = np.linalg.norm(self.space.cartesian_jacobian(poses) @ self.field.factor(poses), axis=2)
+        # Very near the landmark a huge relative error is few metres, but nothing is known there either.
+        return np.asarray(np.maximum(sds, VERY_UNCERTAIN * (self.field.outside(poses) >= 1)[:, None]))
 
     @cached_property
     def field(self) -> UncertaintyField:

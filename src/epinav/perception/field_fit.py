@@ -58,7 +58,9 @@ def rise_per_novelty(seen: Errors, withheld: Errors, novelty: Novelty) -> Array:
     return np.asarray(np.sqrt(excess / np.mean(distance[far] ** 2)))
 
 
-def fit_field(real: Errors, cycle: Errors, cycle_floor_sd: Array, budget: Budget, progress: Progress) -> dict[str, Array]:
+def fit_field(
+    real: Errors, cycle: Errors, cycle_floor_sd: Array, budget: Budget, progress: Progress
+) -> dict[str, Array]:
     """The field's weights. `cycle_floor_sd` is error that the cycle does not show, at each of its poses."""
     size = real.poses.shape[1]
     network = nn.Sequential(

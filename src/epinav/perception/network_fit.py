@@ -26,7 +26,12 @@ def fit_generator(dataset: Dataset, shots: Shots, budget: Budget, progress: Prog
 
 
 def fit_pose_network(
-    dataset: Dataset, shots: Shots, generated: Shots | None, budget: Budget, progress: Progress, rows: Array | None = None
+    dataset: Dataset,
+    shots: Shots,
+    generated: Shots | None,
+    budget: Budget,
+    progress: Progress,
+    rows: Array | None = None,
 ) -> PoseNetwork:
     """Train on `rows` of `shots`, or all of them, with some of `generated` in each batch."""
     network = SightPoseNetwork(dataset, _glimpser(dataset)) if dataset.space.is_sight else PlainPoseNetwork(dataset)

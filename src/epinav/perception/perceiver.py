@@ -29,7 +29,13 @@ class Perceiver:
         poses, learned_sds = self.read(pixels[None])
         quality = judge(pixels, self.model.manifest.frame_limits)
         return Sighting(
-            frame.stamp_s, frame.sequence, poses[0], learned_sds[0], quality, zlib.crc32(pixels.data), self.model.hash
+            frame.stamp_s,
+            frame.sequence,
+            poses[0],
+            learned_sds[0],
+            quality,
+            zlib.crc32(pixels.data),
+            self.model.hash,
         )
 
     def read(self, frames: Array) -> tuple[Array, Array]:

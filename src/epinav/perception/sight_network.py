@@ -26,9 +26,7 @@ class Finder(nn.Module):
     def __init__(self, camera: Camera, channels: int) -> None:
         super().__init__()
         self.focal_px = camera.focal_px
-        self.stem = nn.Sequential(
-            conv_block(channels, 16, 4, 4), conv_block(16, 32, 3, 2), conv_block(32, 48, 3, 2)
-        )
+        self.stem = nn.Sequential(conv_block(channels, 16, 4, 4), conv_block(16, 32, 3, 2), conv_block(32, 48, 3, 2))
         self.context = nn.ModuleList(conv_block(48, 48, 3, 1) for _ in range(3))
         self.head = ExactLinear(48, 5)
         up, left = torch.meshgrid(

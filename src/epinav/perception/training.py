@@ -43,7 +43,11 @@ class Effort:
 
 
 def train(
-    dataset: Dataset, folder: Path, effort: Effort, seed: int = 0, on_progress: StageProgress = lambda *_: None
+    dataset: Dataset,
+    folder: Path,
+    effort: Effort,
+    seed: int = 0,
+    on_progress: StageProgress = lambda *_: None,
 ) -> Model:
     """Train every part of a model and write it to `folder`, which must exist."""
     started = time.perf_counter()
@@ -126,7 +130,10 @@ class _Run:
         gain = np.maximum(field_fit.robust_sd(fitting_errors) / in_data_sd, 1)
         count = 2 * len(self.fitting)
         anywhere = self.rng.uniform(self.dataset.lower, self.dataset.upper, (count, self.dataset.space.size))
-        real, cycle = self._scaled(self.fitting.poses, fitting_errors), self._scaled(anywhere, gain * cycle_errors(anywhere))
+        real, cycle = (
+            self._scaled(self.fitting.poses, fitting_errors),
+            self._scaled(anywhere, gain * cycle_errors(anywhere)),
+        )
         floor_sd = rise * Novelty(self._unit(self.shots.poses), real.poses)(cycle.poses)[:, None]
         budget = self.effort.budget(0.4, 0.05, 400)
         weights = field_fit.fit_field(real, cycle, floor_sd, budget, self.stage("uncertainty field"))
@@ -144,7 +151,9 @@ class _Run:
         auxiliary = network_fit.fit_pose_network(self.dataset, self.shots, None, budget, progress, np.flatnonzero(kept))
         errors = self.errors(auxiliary, self.fitting) / self._half_width
         return field_fit.rise_per_novelty(
-            Errors(held_out[seen], errors[seen]), Errors(held_out[~seen], errors[~seen]), Novelty(poses[kept], held_out[seen])
+            Errors(held_out[seen], errors[seen]),
+            Errors(held_out[~seen], errors[~seen]),
+            Novelty(poses[kept], held_out[seen]),
         )
 
     def _unit(self, poses: Array) -> Array:

@@ -19,7 +19,9 @@ def roll_out(start: Array, F: Array, q: Array, H: Array, R: Array) -> tuple[Arra
 
 
 @jit
-def pull_back(weights: Array, gains: Array, covariances: Array, F: Array, H: Array) -> tuple[Array, Array, Array, Array]:
+def pull_back(
+    weights: Array, gains: Array, covariances: Array, F: Array, H: Array
+) -> tuple[Array, Array, Array, Array]:
     """Gradients in F, q, H and R of the sum over steps of weight times position variance.
 
     The gain is optimal, so its own change has no first-order effect: dP+ = A dP- A^T + K dR K^T

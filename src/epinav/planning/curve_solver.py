@@ -87,12 +87,20 @@ def _ipopt(curve: Curve, settings: casadi.SX, residuals: casadi.SX, jacobian: ca
     # Gauss-Newton: always positive definite, and a quarter of the work of the exact Hessian.
     hessian = casadi.triu(2 * scale * (jacobian.T @ jacobian))
     options = {
-        "hess_lag": casadi.Function("hess_lag", [curve.variables, parameters, scale, multipliers], [hessian], {"cse": True}),
+        "hess_lag": casadi.Function(
+            "hess_lag", [curve.variables, parameters, scale, multipliers], [hessian], {"cse": True}
+        ),
         "print_time": False,
         "show_eval_warnings": False,
         "calc_lam_p": False,
         "no_nlp_grad": True,
-        "ipopt": {"max_iter": _SEED_ITERATIONS, "tol": 0.02, "print_level": 0, "sb": "yes", "nlp_scaling_method": "none"},
+        "ipopt": {
+            "max_iter": _SEED_ITERATIONS,
+            "tol": 0.02,
+            "print_level": 0,
+            "sb": "yes",
+            "nlp_scaling_method": "none",
+        },
     }
     problem = {"x": curve.variables, "p": parameters, "f": casadi.cse(casadi.sumsqr(residuals))}
     return casadi.nlpsol("seed", "ipopt", problem, options)

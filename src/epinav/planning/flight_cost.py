@@ -80,7 +80,9 @@ def _piece_residuals(curve: Curve, piece: Piece, limits: Limits, spheres: list[S
         residuals += [weight * term for term in effort] + _rate_residuals(point, limits)
         if index:
             residuals += _state_residuals(point, limits)
-            residuals += [_excess(sphere[3] - _distance(sphere[:3], previous, point.position), 0.15) for sphere in spheres]
+            residuals += [
+                _excess(sphere[3] - _distance(sphere[:3], previous, point.position), 0.15) for sphere in spheres
+            ]
             previous = point.position
     return residuals
 
@@ -111,8 +113,13 @@ def _state_residuals(point: Point, limits: Limits) -> list[Symbol]:
 def _window_residuals(knot: Symbol, window: Window) -> list[Symbol]:
     forward = knot[3]
     residuals = [_excess(_LEAST_CROSSING_MPS - forward, 0.3)]
-    for half, gap, axis in ((window.half_width_m, window.side_gap_m, 1), (window.half_height_m, window.top_gap_m, 2)):
-        residuals += [_excess(gap - gap_to_edge(half, side * knot[axis], forward, knot[3 + axis]), 0.05) for side in (1, -1)]
+    for half, gap, axis in (
+        (window.half_width_m, window.side_gap_m, 1),
+        (window.half_height_m, window.top_gap_m, 2),
+    ):
+        residuals += [
+            _excess(gap - gap_to_edge(half, side * knot[axis], forward, knot[3 + axis]), 0.05) for side in (1, -1)
+        ]
         residuals.append(0.4 * knot[axis])  # slack that costs little is better kept
     return [casadi.sign(window.half_width_m) * residual for residual in residuals]
 

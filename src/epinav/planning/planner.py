@@ -79,15 +79,29 @@ class Planner:
             result = self._attempt(problem, solver, pace, attempt > 0, should_stop)
             if isinstance(result, Plan):
                 return result
+            reason = result.reason
             if should_stop():
                 break
             if result.near_m is not None:
                 problem.keep_outs = [*problem.keep_outs, _keep_out(problem, result.near_m)][-_KEEP_OUTS:]
         nothing = np.empty(0), np.empty((0, 3, 3))
-        return Plan(PlanStatus.INFEASIBLE, result.reason, None, *nothing, problem.request.belief.stamp_s, self.model.hash, 0)
+        return Plan(
+            PlanStatus.INFEASIBLE,
+            reason,
+            None,
+            *nothing,
+            problem.request.belief.stamp_s,
+            self.model.hash,
+            0,
+        )
 
     def _attempt(
-        self, problem: Problem, solver: CurveSolver, pace: float, patient: bool, should_stop: Callable[[], bool]
+        self,
+        problem: Problem,
+        solver: CurveSolver,
+        pace: float,
+        patient: bool,
+        should_stop: Callable[[], bool],
     ) -> Plan | Fault:
         request, anchors, layout = problem.request, problem.anchors, solver.layout
 
@@ -115,14 +129,18 @@ class Planner:
         assert fault is not None
         return fault
 
-    def _finished(self, problem: Problem, layout: Layout, variables: Array, trajectory: Trajectory, covariances: Array) -> Plan:
+    def _finished(
+        self, problem: Problem, layout: Layout, variables: Array, trajectory: Trajectory, covariances: Array
+    ) -> Plan:
         status, detail = PlanStatus.OK, ""
         for index, gaps_m in _window_gaps_m(problem, layout, variables).items():
             wanted_m = problem.wanted_gaps_m(problem.request.goals[index], covariances[index])
             if not np.all(gaps_m >= wanted_m) and not detail:
                 axis = np.argmax(wanted_m - gaps_m)
                 status = PlanStatus.TIGHT
-                detail = f"goal {index} is cleared by {gaps_m[axis]:.2f} m; its uncertainty calls for {wanted_m[axis]:.2f} m"
+                detail = (
+                    f"goal {index} is cleared by {gaps_m[axis]:.2f} m; its uncertainty calls for {wanted_m[axis]:.2f} m"
+                )
         goal_stamps_s = problem.start_s + np.cumsum(np.exp(layout.split(variables)[1]))[: layout.goals]
         stamp_s = problem.request.belief.stamp_s
         return Plan(status, detail, trajectory, goal_stamps_s, covariances.copy(), stamp_s, self.model.hash, 0)
@@ -149,7 +167,10 @@ def _keep_out(problem: Problem, touched_m: Array) -> tuple[float, ...]:
     """A sphere around the bar that was touched, or around the whole frame if it is not to be flown through."""
     request = problem.request
     frame = min(request.frames, key=lambda frame: float(np.linalg.norm(frame.position_m - touched_m)))
-    half_m, clear_m = np.array([frame.width_m, frame.height_m]) / 2, request.vehicle.radius_m + _KEEP_OUT_MARGIN_M
+    half_m, clear_m = (
+        np.array([frame.width_m, frame.height_m]) / 2,
+        request.vehicle.radius_m + _KEEP_OUT_MARGIN_M,
+    )
     whole_m = float(np.linalg.norm(half_m)) + clear_m + 0.2
     ends_m = np.array([problem.origin_m, *(goal.position_m for goal in request.goals)])
     if np.linalg.norm(ends_m - frame.position_m, axis=1).min() > whole_m:

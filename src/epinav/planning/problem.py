@@ -90,9 +90,12 @@ class Problem:
         distance_m, normal = float(np.linalg.norm(step_m)) + 1e-3, rotation_from_yaw(goal.yaw_rad)[:, 0]
         along = step_m / distance_m
         speed, acceleration = float(velocity @ along), pace * _GUESSED_ACCELERATION_MPS2
-        cruise = min(pace * self.request.vehicle.max_speed_mps, math.sqrt(max(speed, 0) ** 2 + acceleration * distance_m))
+        cruise = min(
+            pace * self.request.vehicle.max_speed_mps,
+            math.sqrt(max(speed, 0) ** 2 + acceleration * distance_m),
+        )
         end_velocity = cruise * (0.6 + 0.4 * normal @ along) * (normal + 0.4 * along * (normal @ along > 0))
-        end_velocity *= 0.0 if goal.stop else 1 / (1 + 0.4 * max(normal @ along, 0))
+        end_velocity *= 0.0 if goal.stop else 1 / (1 + 0.4 * max(float(normal @ along), 0))
         changes = np.linalg.norm(cruise * along - velocity) ** 2 + np.linalg.norm(cruise * along - end_velocity) ** 2
         return end_velocity, float(distance_m / cruise + changes / (2 * acceleration * max(cruise, 2.0)) + 0.05)
 

@@ -57,7 +57,10 @@ def step_functions(model: Model) -> tuple[Any, ...]:
     fix_sds = casadi.vertcat(casadi.repmat(named.fix_position_sd_m, 3), casadi.repmat(named.fix_attitude_sd_rad, 3))
     R = casadi.diagcat(lower @ casadi.diag(1 - share) @ lower.T, casadi.diag(fix_sds**2))
 
-    pose_inputs, inputs = [step, landmark, rates], [step, factor, moved, landmark, rates, outage, same_landmark]
+    pose_inputs, inputs = (
+        [step, landmark, rates],
+        [step, factor, moved, landmark, rates, outage, same_landmark],
+    )
     return (
         function_of(pose_inputs, [pose]),
         pull_back_of(pose_inputs, [pose], 1),

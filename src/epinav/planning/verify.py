@@ -27,14 +27,20 @@ def find_fault(trajectory: Trajectory, request: PlanRequest) -> Fault | None:
     tilt = 2 * np.arcsin(np.minimum(np.hypot(states[:, 7], states[:, 8]), 1))
     checks = [
         ("thrust [N]", controls[:, 0] * vehicle.mass_kg, vehicle.max_thrust_n),
-        *((f"{axis} rate [rad/s]", np.abs(controls[:, 1 + i]), vehicle.max_body_rate_radps[i]) for i, axis in enumerate(("roll", "pitch", "yaw"))),
+        *(
+            (f"{axis} rate [rad/s]", np.abs(controls[:, 1 + i]), vehicle.max_body_rate_radps[i])
+            for i, axis in enumerate(("roll", "pitch", "yaw"))
+        ),
         ("speed [m/s]", speed, max(vehicle.max_speed_mps, 1.05 * speed[0])),
         ("tilt [rad]", tilt, max(vehicle.max_tilt_rad, 1.05 * tilt[0])),
     ]
     for name, values, limit in checks:
         if values.max() > limit:
             return Fault(f"{name} would reach {values.max():.3g}, over the limit of {limit:.3g}")
-    if request.floor_m is not None and states[:, 2].min() < min(request.floor_m + vehicle.radius_m, states[0, 2]) - 1e-3:
+    if (
+        request.floor_m is not None
+        and states[:, 2].min() < min(request.floor_m + vehicle.radius_m, states[0, 2]) - 1e-3
+    ):
         return Fault("the path would touch the floor")
     return _touched_frame(trajectory.positions_m, request)
 

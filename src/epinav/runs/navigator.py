@@ -6,7 +6,14 @@ from epinav.core.belief import Belief
 from epinav.core.errors import UnavailableError
 from epinav.core.plan import Goal, Method, Plan, PlanRequest, Sensing, Trajectory
 from epinav.core.progress import GateProgress
-from epinav.core.scenario import CAMERA_HZ, GPS_ATTITUDE_SD_RAD, GPS_GAP_M, GPS_HZ, GPS_POSITION_SD_M, Scenario
+from epinav.core.scenario import (
+    CAMERA_HZ,
+    GPS_ATTITUDE_SD_RAD,
+    GPS_GAP_M,
+    GPS_HZ,
+    GPS_POSITION_SD_M,
+    Scenario,
+)
 from epinav.core.vehicle import Vehicle
 from epinav.runs.parts import PendingPlan, Planning
 

@@ -33,7 +33,12 @@ class Pilot:
     """Flies on through the loss of any remote part, on the IMU and the plan it has."""
 
     def __init__(
-        self, perception: Perception, estimator: Estimator, navigator: Navigator, vehicle: Vehicle, start: Belief
+        self,
+        perception: Perception,
+        estimator: Estimator,
+        navigator: Navigator,
+        vehicle: Vehicle,
+        start: Belief,
     ) -> None:
         self.navigator, self.autopilot = navigator, Autopilot(vehicle, start)
         self._perception, self._estimator, self._reckoner = perception, estimator, DeadReckoner(vehicle)

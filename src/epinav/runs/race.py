@@ -32,7 +32,9 @@ class RaceResult:
     scorer: Scorer
 
 
-def race(setup: RaceSetup, parts: Parts, observers: Sequence[Observer] = (), stop: threading.Event | None = None) -> RaceResult:
+def race(
+    setup: RaceSetup, parts: Parts, observers: Sequence[Observer] = (), stop: threading.Event | None = None
+) -> RaceResult:
     """Fly until the drone has come to rest after the last gate, or cannot go on, or `stop` is set.
 
     Example:

@@ -58,5 +58,5 @@ class RaceSetup:
             "camera": scenario.camera is not None,
             "gps": scenario.gps,
             "realtime": scenario.realtime,
-            "faults": [f"{fault.kind.value}@{fault.start_s:g}+{fault.duration_s:g}" for fault in scenario.faults],
+            "faults": [str(fault) for fault in scenario.faults],
         }

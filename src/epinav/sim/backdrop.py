@@ -60,7 +60,11 @@ def paint_backdrop(image: Array, position_m: Array, R_world_camera: Array, focal
     zenith, horizon, sun = triple(look.zenith), triple(look.horizon), triple(look.sun_direction)
     stripe_x, stripe_y = look.stripe_direction
     east_m, north_m, altitude_m = position_m[0], position_m[1], max(position_m[2], 0.02)
-    forward, left, up = triple(R_world_camera[:, 0]), triple(R_world_camera[:, 1]), triple(R_world_camera[:, 2])
+    forward, left, up = (
+        triple(R_world_camera[:, 0]),
+        triple(R_world_camera[:, 1]),
+        triple(R_world_camera[:, 2]),
+    )
     for row in range(height):
         v = (height / 2 - row - 0.5) / focal_px
         for column in range(width):
@@ -111,9 +115,7 @@ def _sky(
 
 
 @inline
-def _ground(
-    texture: Array, along_m: float, across_m: float, footprint_m: float, grass: Colour, soil: Colour
-) -> Colour:
+def _ground(texture: Array, along_m: float, across_m: float, footprint_m: float, grass: Colour, soil: Colour) -> Colour:
     # Detail fades as a pixel covers more ground, which stands in for filtering it.
     sharpness = 1.0 / (1.0 + footprint_m)
     patches = _noise(texture, 2.0 * along_m, 2.0 * across_m)

@@ -55,6 +55,14 @@ def collect(name: str, count: int, seed: int, on_progress: Callable[[float], Non
     return Dataset(f"sim:{name}", SPACE, camera, Shots(frames, poses), clips, LOWER, UPPER, size_m)
 
 
+def examples(seed: int, count: int = 8) -> Shots:
+    """Clean views from left to right, whatever a model was trained on. For showing, never for fitting."""
+    camera, rng = Camera(), np.random.default_rng((seed, 1))
+    poses = np.tile([0.0, 0.05, np.log(5.0), 0.0, 0.1, 0.0], (count, 1))
+    poses[:, 0] = np.linspace(0.8, -0.8, count)
+    return Shots(np.array([film(pose[None], camera, Coverage(), rng).frames[0] for pose in poses]), poses)
+
+
 def sample_poses(count: int, camera: Camera, coverage: Coverage, rng: np.random.Generator) -> Array:
     """Poses all over the range with the gate's centre in view, denser where races fly."""
     poses = np.empty((0, SPACE.size))

@@ -89,7 +89,12 @@ def _integrate(
 def _turn(state: Array, actuators: Array, dt: float) -> None:
     w, x, y, z = state[6], state[7], state[8], state[9]
     p, q, r = actuators[1] * dt / 2, actuators[2] * dt / 2, actuators[3] * dt / 2
-    turned = (w - x * p - y * q - z * r, x + w * p + y * r - z * q, y + w * q - x * r + z * p, z + w * r + x * q - y * p)
+    turned = (
+        w - x * p - y * q - z * r,
+        x + w * p + y * r - z * q,
+        y + w * q - x * r + z * p,
+        z + w * r + x * q - y * p,
+    )
     length = math.sqrt(turned[0] ** 2 + turned[1] ** 2 + turned[2] ** 2 + turned[3] ** 2)
     for i in range(4):
         state[6 + i] = turned[i] / length

@@ -29,7 +29,11 @@ class Renderer:
         self._half_sizes_m = np.array([(gate.width_m, gate.height_m) for gate in gates]).reshape(-1, 2) / 2
 
     def render(
-        self, position_m: Array, R_world_camera: Array, rng: np.random.Generator, noise_sd: float = PIXEL_NOISE_SD
+        self,
+        position_m: Array,
+        R_world_camera: Array,
+        rng: np.random.Generator,
+        noise_sd: float = PIXEL_NOISE_SD,
     ) -> Array:
         """An RGB frame, shape (height, width, 3), uint8."""
         position_m, R_world_camera = np.ascontiguousarray(position_m), np.ascontiguousarray(R_world_camera)
@@ -69,7 +73,14 @@ def _paint_gates(
 ) -> None:
     for g in far_to_near:
         paint_gate(
-            image, origins_m[g], R_gate_camera[g], half_sizes_m[g], focal_px, look.gate_colour, suns[g], look.fog_per_m
+            image,
+            origins_m[g],
+            R_gate_camera[g],
+            half_sizes_m[g],
+            focal_px,
+            look.gate_colour,
+            suns[g],
+            look.fog_per_m,
         )
 
 

@@ -6,7 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from epinav.core.camera import Camera
-from epinav.core.geometry import Array, product_terms, quaternion_from_rotation_vector, rotation_from_quaternion
+from epinav.core.geometry import (
+    Array,
+    product_terms,
+    quaternion_from_rotation_vector,
+    rotation_from_quaternion,
+)
 from epinav.core.scenario import GPS_ATTITUDE_SD_RAD, GPS_POSITION_SD_M, FaultKind
 from epinav.core.sensors import Fix, Frame, Motion
 from epinav.core.track import Track

@@ -24,7 +24,9 @@ class Simulator:
     command finds that the previous one has been flying meanwhile.
     """
 
-    def __init__(self, scenario: Scenario, vehicle: Vehicle | None = None, disturbances: Disturbances | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, vehicle: Vehicle | None = None, disturbances: Disturbances | None = None
+    ) -> None:
         vehicle, track = vehicle or Vehicle(), scenario.track
         # A stream each, so that turning one sensor off leaves the others' noise and the gusts as they were.
         plant_rng, imu_rng, gps_rng, camera_rng = np.random.default_rng(scenario.seed).spawn(4)

@@ -1,0 +1,3 @@
+from epinav.cli import main
+
+raise SystemExit(main())

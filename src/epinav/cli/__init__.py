@@ -1,0 +1,43 @@
+"""The `epinav` command. Commands import their libraries when they run, so that `--help` is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from epinav.cli import perceive, race, train, uncertainty
+from epinav.core.errors import EpinavError, InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (race.race, train.train, perceive.perceive, uncertainty.uncertainty):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Robot navigation that knows where its learned perception is wrong."""
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("epinav"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Exit status 2 is bad input, 1 a failure, and 130 an interruption. Each comes with one line."""
+    try:
+        return int(app(arguments, prog_name="epinav", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        message, status = error.format_message(), 2
+    except EpinavError as error:
+        message, status = str(error), 2 if isinstance(error, InputError) else 1
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        status = 2 if error.filename else 1
+    print("epinav:", *message.split(), file=sys.stderr)
+    return status

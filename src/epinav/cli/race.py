@@ -1,0 +1,99 @@
+"""`epinav race`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from epinav.cli.common import JsonOption, ModelOption, OverwriteOption, progress, stop_on_signal
+from epinav.core.errors import InputError
+
+if TYPE_CHECKING:
+    from epinav.core.track import Track
+    from epinav.runs.summary import Summary
+
+
+def race(
+    track: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A track as CSV, or random:SEED. [default: the bundled loop]"),
+    ] = None,
+    laps: Annotated[int, typer.Option(metavar="N")] = 3,
+    seed: Annotated[int, typer.Option(metavar="S", help="Of the scenery, the gusts and every sensor's noise.")] = 0,
+    model: ModelOption = "epistemic",
+    noise: Annotated[
+        str, typer.Option("--filter", metavar="NAME", help="calibrated, paper or learned.")
+    ] = "calibrated",
+    planner: Annotated[str, typer.Option(metavar="NAME", help="belief, or direct to ignore uncertainty.")] = "belief",
+    no_gps: Annotated[bool, typer.Option("--no-gps", help="Camera and IMU only.")] = False,
+    no_camera: Annotated[bool, typer.Option("--no-camera", help="GPS and IMU only.")] = False,
+    realtime: Annotated[bool, typer.Option("--realtime", help="Fly on the wall clock, not in lockstep.")] = False,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KIND@START+SECONDS",
+            help="Such as fog@10+2; may be repeated. Kinds: black, glare, fog, frozen, imu-dropout, gps-jump, shove.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/race-DATE-TIME]")
+    ] = None,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Fly a track of gates in the built-in simulator, and write a run folder."""
+    from epinav.core.plan import Method
+    from epinav.core.scenario import Fault, Scenario
+    from epinav.formats.output_folder import dated_folder, require_free, writing_to
+    from epinav.models.folder import Model
+    from epinav.runs.setup import RaceSetup
+
+    gates, loaded = _track(track), Model(model)
+    camera = None if no_camera else loaded.manifest.camera
+    scenario = Scenario(gates, laps, seed, camera, not no_gps, realtime, tuple(map(Fault.parse, fault or ())))
+    setup = RaceSetup(scenario, loaded, noise, Method.named(planner))
+    if out is not None:
+        require_free(out, overwrite)
+    loaded.check_files()
+
+    with progress() as show:
+        show("Warming up; the first run compiles for about a minute", 0)
+        from epinav.reports.run_folder import race_into
+        from epinav.runs.local import local_parts
+
+        parts = local_parts(setup)
+        out = out or dated_folder(Path("runs"), "race")
+        with stop_on_signal() as stop, writing_to(out, overwrite) as folder:
+            summary = race_into(folder, setup, parts, stop, show)
+    _print(summary, out, as_json)
+
+
+def _track(name: str | None) -> Track:
+    from epinav.formats.track_file import read_track
+
+    if name is None:
+        return read_track()
+    if not name.startswith("random:"):
+        return read_track(name)
+    from epinav.sim.random_tracks import random_track
+
+    seed = name.removeprefix("random:")
+    if not seed.isdecimal():
+        raise InputError(f"a generated track is named by a whole number, such as random:7; got {name}")
+    return random_track(int(seed))
+
+
+def _print(summary: Summary, folder: Path, as_json: bool) -> None:
+    from epinav.runs.recorder import REPORT_FILE
+    from epinav.runs.summary import FINISHED, INTERRUPTED
+
+    if as_json:
+        print(summary.model_dump_json(indent=2))
+    else:
+        print(summary.verdict)
+        for name, value in summary.figures().items():
+            print(f"  {name:<26}{value}")
+    typer.echo(f"Report: {(folder / REPORT_FILE).resolve()}", err=as_json)
+    raise typer.Exit({FINISHED: 0, INTERRUPTED: 130}.get(summary.ended, 1))
