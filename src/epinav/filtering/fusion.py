@@ -32,6 +32,7 @@ class Trial:
     prior: FilterState
     linearise: Linearise
     R: Array
+    gate_R: Array
     residual: Array
     H: Array
     distance_squared: float
@@ -43,7 +44,13 @@ class Trial:
         cls, prior: FilterState, linearise: Linearise, first: tuple[Array, Array], R: Array, gate_R: Array
     ) -> "Trial":
         """`first` is `linearise` at the prior."""
-        return cls(prior, linearise, R, *first, *_fit(prior.covariance, *first, gate_R))
+        return cls(prior, linearise, R, gate_R, *first, *_fit(prior.covariance, *first, gate_R))
+
+    def in_the_tail(self, times: float) -> "Trial":
+        """The same reading, with `times` its whole noise added as white noise."""
+        drifting = self.H[:, ERROR_SIZE:]
+        extra = times * (self.gate_R + drifting @ drifting.T)
+        return Trial.of(self.prior, self.linearise, (self.residual, self.H), self.R + extra, self.gate_R + extra)
 
     @property
     def nis(self) -> float:

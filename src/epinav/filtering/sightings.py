@@ -24,6 +24,9 @@ from epinav.models.folder import Model
 
 _CLEAR_WIN = math.log(50)
 """A landmark must be this much likelier than any other that also passes the gate."""
+_TAIL_NOISE = 8.0
+"""Perception's errors have heavy tails, so a sighting that just fails the gate is fused as a much noisier one.
+Rejecting it would let a few bad frames lock out the good ones that follow."""
 _ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
 """Landmarks that fit far worse than the best, at this sd in half-widths, never reach the noise model."""
 
@@ -47,6 +50,9 @@ class SightingFuser:
             verdict = Verdict.FROZEN
         else:
             best, verdict = self._associate(state, sighting)
+        nis = None if best is None else best.nis
+        if best is not None and verdict is Verdict.OUTLIER and (tail := best.in_the_tail(_TAIL_NOISE)).passes_gate:
+            best, verdict = tail, Verdict.FUSED
         if best is not None and verdict is Verdict.OUTLIER:
             state, verdict = reject(state, best)
             if verdict is Verdict.RECOVERED:
@@ -57,7 +63,7 @@ class SightingFuser:
         if verdict.was_fused:
             state = fuse(best, self._propagator)
         landmark = best.prior.bias_landmark
-        return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, best.nis, landmark)
+        return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, nis, landmark)
 
     def _associate(self, state: FilterState, sighting: Sighting) -> tuple[Trial | None, Verdict]:
         trials = [self._trial(state, sighting, landmark) for landmark in self._candidates(state, sighting)]

@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 from pydantic import ValidationError
 
+from epinav.core.dataset import Domain
 from epinav.core.errors import InputError, ModelMismatchError
 from epinav.core.geometry import Array
 from epinav.core.pose_space import PoseSpace
@@ -21,6 +22,7 @@ MANIFEST_FILE = "manifest.json"
 PERCEPTION_FILE = "perception.onnx"
 GENERATOR_FILE = "generator.onnx"
 FIELD_FILE = "field.safetensors"
+NETWORKS_FILE = "networks.safetensors"
 BUNDLED = Path(__file__).parent / "bundled"
 
 
@@ -39,8 +41,10 @@ class Model:
         is_bundled = name_or_folder in bundled_names()
         self.folder = BUNDLED / name_or_folder if is_bundled else Path(name_or_folder)
         self.name = self.folder.resolve().name
-        self.manifest = _read_manifest(self.folder)
+        self.manifest = manifest = _read_manifest(self.folder)
         self.space = PoseSpace(self.manifest.pose_axes)
+        lower, upper = np.array(manifest.trusted_lower), np.array(manifest.trusted_upper)
+        self.domain = Domain(self.space, manifest.camera, manifest.channels, lower, upper, manifest.landmark_size_m)
         self.hash = hashlib.sha256(self.manifest.model_dump_json().encode()).hexdigest()[:16]
 
     def read(self, file_name: str) -> bytes:
@@ -54,7 +58,7 @@ class Model:
         return content
 
     def check_files(self) -> None:
-        for file_name in (PERCEPTION_FILE, GENERATOR_FILE, FIELD_FILE):
+        for file_name in (PERCEPTION_FILE, GENERATOR_FILE, FIELD_FILE, NETWORKS_FILE):
             self.read(file_name)
 
     def cartesian_sd(self, cartesian_poses: Array) -> Array:
@@ -66,8 +70,7 @@ class Model:
 
     @cached_property
     def field(self) -> UncertaintyField:
-        lower, upper = np.array(self.manifest.trusted_lower), np.array(self.manifest.trusted_upper)
-        return UncertaintyField(safetensors.numpy.load(self.read(FIELD_FILE)), lower, upper)
+        return UncertaintyField(safetensors.numpy.load(self.read(FIELD_FILE)), self.domain.lower, self.domain.upper)
 
     def require_hash(self, model_hash: str) -> None:
         if model_hash != self.hash:

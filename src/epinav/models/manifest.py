@@ -31,6 +31,7 @@ class FrameLimits(_Record):
     min_brightness: float
     max_brightness: float
     min_contrast: float
+    min_colour: float
     max_haze: float
 
 

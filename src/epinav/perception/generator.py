@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from epinav.core.dataset import Dataset
+from epinav.core.dataset import Domain
 from epinav.perception.glimpse import GLIMPSE_PX, Glimpser
 from epinav.perception.layers import PoseBox, as_frames, as_images
 
@@ -51,9 +51,9 @@ class FourierDecoder(nn.Module):
 class Generator(nn.Module, ABC):
     """Poses in; uint8 frames out."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, domain: Domain) -> None:
         super().__init__()
-        self.box = PoseBox(dataset.lower, dataset.upper)
+        self.box = PoseBox(domain.lower, domain.upper)
 
     def forward(self, poses: Tensor) -> Tensor:
         return as_frames(self.draw(poses))
@@ -69,10 +69,10 @@ class Generator(nn.Module, ABC):
 class PlainGenerator(Generator):
     """One decoder for the whole frame, for any pose space."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        super().__init__(dataset)
-        height, width, channels = dataset.shots.frames.shape[1:]
-        self.decoder = FourierDecoder(dataset.space.size, (channels, height, width), 32, (1.0, 15.0))
+    def __init__(self, domain: Domain) -> None:
+        super().__init__(domain)
+        height, width, channels = domain.frame_shape
+        self.decoder = FourierDecoder(domain.space.size, (channels, height, width), 32, (1.0, 15.0))
 
     def draw(self, poses: Tensor) -> Tensor:
         return torch.as_tensor(self.decoder(self.box.to_unit(poses)))
@@ -83,9 +83,9 @@ class SightGenerator(Generator):
 
     feather: Tensor
 
-    def __init__(self, dataset: Dataset, glimpser: Glimpser) -> None:
-        super().__init__(dataset)
-        height, width, channels = dataset.shots.frames.shape[1:]
+    def __init__(self, domain: Domain, glimpser: Glimpser) -> None:
+        super().__init__(domain)
+        height, width, channels = domain.frame_shape
         self.glimpser = glimpser
         backdrop_shape = (channels, height // _BACKDROP_SHRINK, width // _BACKDROP_SHRINK)
         self.backdrop = FourierDecoder(6, backdrop_shape, 16, (0.3, 1.5))

@@ -4,29 +4,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from epinav.core.dataset import Dataset, Shots
+from epinav.core.dataset import Domain, Shots
 from epinav.core.geometry import Array
-from epinav.core.track import GATE_BAR_M
-from epinav.perception.generator import Generator, PlainGenerator, SightGenerator
-from epinav.perception.glimpse import Glimpser
+from epinav.perception.generator import Generator
+from epinav.perception.networks import new_generator, new_pose_network, round_for_storage
 from epinav.perception.optimise import Budget, Progress, evaluate, fit, training_device
-from epinav.perception.pose_network import PlainPoseNetwork, PoseNetwork, WithVarianceHead
-from epinav.perception.sight_network import SightPoseNetwork
+from epinav.perception.pose_network import PoseNetwork, WithVarianceHead
 
 _BATCH = 96
 _GENERATED_IN_BATCH = 12
 """Without some generated frames in training, the network finds them foreign and the cycle overstates error."""
 
 
-def fit_generator(dataset: Dataset, shots: Shots, budget: Budget, progress: Progress) -> Generator:
-    generator = SightGenerator(dataset, _glimpser(dataset)) if dataset.space.is_sight else PlainGenerator(dataset)
+def fit_generator(domain: Domain, shots: Shots, budget: Budget, progress: Progress) -> Generator:
+    generator = new_generator(domain)
     generator.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     fit(generator, lambda: generator.loss(*_draw(shots, 64)), budget, progress)
-    return generator
+    return round_for_storage(generator)
 
 
 def fit_pose_network(
-    dataset: Dataset,
+    domain: Domain,
     shots: Shots,
     generated: Shots | None,
     budget: Budget,
@@ -34,7 +32,7 @@ def fit_pose_network(
     rows: Array | None = None,
 ) -> PoseNetwork:
     """Train on `rows` of `shots`, or all of them, with some of `generated` in each batch."""
-    network = SightPoseNetwork(dataset, _glimpser(dataset)) if dataset.space.is_sight else PlainPoseNetwork(dataset)
+    network = new_pose_network(domain)
     network.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss() -> Tensor:
@@ -45,7 +43,7 @@ def fit_pose_network(
         return network.loss(frames, poses)
 
     fit(network, loss, budget, progress)
-    return network
+    return round_for_storage(network)
 
 
 def fit_variance_head(network: PoseNetwork, held_out: Shots, errors: Array, budget: Budget) -> WithVarianceHead:
@@ -63,12 +61,7 @@ def fit_variance_head(network: PoseNetwork, held_out: Shots, errors: Array, budg
         return log_sd.mean() + torch.nn.functional.huber_loss(white, torch.zeros_like(white), delta=3.0)
 
     fit(baseline.head, loss, budget, mixed_precision=False)
-    return baseline
-
-
-def _glimpser(dataset: Dataset) -> Glimpser:
-    assert dataset.landmark_size_m is not None, "sight axes need a landmark of known size"
-    return Glimpser(dataset.camera, 1.55 * (max(dataset.landmark_size_m) / 2 + GATE_BAR_M))
+    return round_for_storage(baseline)
 
 
 def _draw(shots: Shots, count: int, rows: Array | None = None) -> tuple[Tensor, Tensor]:

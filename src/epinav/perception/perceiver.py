@@ -19,8 +19,7 @@ class Perceiver:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        camera = model.manifest.camera
-        self.frame_shape = (camera.height_px, camera.width_px, model.manifest.channels)
+        self.frame_shape = model.domain.frame_shape
         self._perception = _session(model.read(PERCEPTION_FILE))
         self.perceive(Frame(0.0, 0, np.zeros(self.frame_shape, np.uint8)))  # the first run is the slow one
 

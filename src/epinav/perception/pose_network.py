@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from epinav.core.dataset import Dataset
+from epinav.core.dataset import Domain
 from epinav.perception.layers import ExactLinear, PoseBox, as_images, conv_block
 
 FEATURES = 192
@@ -15,9 +15,9 @@ FEATURES = 192
 class PoseNetwork(nn.Module, ABC):
     """Frames in; poses out, with the last hidden layer for the variance head."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, domain: Domain) -> None:
         super().__init__()
-        self.box = PoseBox(dataset.lower, dataset.upper)
+        self.box = PoseBox(domain.lower, domain.upper)
 
     @abstractmethod
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
@@ -31,16 +31,16 @@ class PoseNetwork(nn.Module, ABC):
 class PlainPoseNetwork(PoseNetwork):
     """Strided convolutions and a regression, for any pose space."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        super().__init__(dataset)
-        height, width, channels = dataset.shots.frames.shape[1:]
+    def __init__(self, domain: Domain) -> None:
+        super().__init__(domain)
+        height, width, channels = domain.frame_shape
         blocks, outputs = [], 24
         while max(height, width) > 4:
             blocks.append(conv_block(channels, outputs, 3, 2))
             channels, outputs = outputs, min(2 * outputs, 96)
             height, width = (height + 1) // 2, (width + 1) // 2
         self.body = nn.Sequential(*blocks, nn.Flatten(), nn.Linear(channels * height * width, FEATURES), nn.SiLU())
-        self.head = ExactLinear(FEATURES, dataset.space.size)
+        self.head = ExactLinear(FEATURES, domain.space.size)
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         features = self.body(as_images(frames))

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from epinav.core.camera import Camera
-from epinav.core.dataset import Dataset
+from epinav.core.dataset import Domain
 from epinav.perception.glimpse import GLIMPSE_PX, Glimpser, euler_change
 from epinav.perception.layers import ExactLinear, as_images, conv_block
 from epinav.perception.pose_network import FEATURES, PoseNetwork
@@ -69,11 +69,11 @@ class SightPoseNetwork(PoseNetwork):
     aim_error: Tensor
     loss_weights: Tensor
 
-    def __init__(self, dataset: Dataset, glimpser: Glimpser) -> None:
-        super().__init__(dataset)
-        channels = dataset.shots.frames.shape[-1]
+    def __init__(self, domain: Domain, glimpser: Glimpser) -> None:
+        super().__init__(domain)
+        channels = domain.channels
         self.glimpser = glimpser
-        self.finder = Finder(dataset.camera, channels)
+        self.finder = Finder(domain.camera, channels)
         self.reader = nn.Sequential(
             conv_block(channels, 16, 4, 2),
             conv_block(16, 32, 3, 2),

@@ -15,7 +15,7 @@ from epinav.core.dataset import Dataset, Shots
 from epinav.core.geometry import Array
 from epinav.core.pose_space import PoseSpace
 from epinav.models.field import UncertaintyField
-from epinav.models.folder import FIELD_FILE, GENERATOR_FILE, MANIFEST_FILE, PERCEPTION_FILE, Model
+from epinav.models.folder import FIELD_FILE, GENERATOR_FILE, MANIFEST_FILE, NETWORKS_FILE, PERCEPTION_FILE, Model
 from epinav.models.manifest import Accuracy, Manifest, Training
 from epinav.perception import field_fit, network_fit
 from epinav.perception.drift_fit import fit_drift
@@ -23,6 +23,7 @@ from epinav.perception.export import to_onnx
 from epinav.perception.field_fit import Errors, Novelty
 from epinav.perception.frame_check import fit_limits
 from epinav.perception.generator import Generator
+from epinav.perception.networks import stored_networks
 from epinav.perception.optimise import Budget, Progress, evaluate, training_device
 from epinav.perception.pose_network import PoseNetwork
 
@@ -52,34 +53,36 @@ def train(
     """Train every part of a model and write it to `folder`, which must exist."""
     started = time.perf_counter()
     torch.manual_seed(seed)
+    domain = dataset.domain
     run = _Run(dataset, effort, np.random.default_rng(seed), on_progress)
-    generator = network_fit.fit_generator(dataset, run.shots, effort.budget(0.2, 0.1), run.stage("generator"))
+    generator = network_fit.fit_generator(domain, run.shots, effort.budget(0.2, 0.1), run.stage("generator"))
     some_poses = run.shots.poses[: len(run.shots) // 6]
     generated = Shots(evaluate(generator, some_poses, run.device), some_poses)
     network = network_fit.fit_pose_network(
-        dataset, run.shots, generated, effort.budget(1, 0.55), run.stage("pose network")
+        domain, run.shots, generated, effort.budget(1, 0.55), run.stage("pose network")
     )
     del generated
     errors = run.errors(network, run.fitting)
     baseline = network_fit.fit_variance_head(network, run.fitting, errors, effort.budget(0.05, 0.01, 200))
     weights = run.fit_field(network, generator, errors)
-    field = UncertaintyField(weights, dataset.lower, dataset.upper)
+    field = UncertaintyField(weights, domain.lower, domain.upper)
     drift = fit_drift(field, [(clip.poses, run.errors(network, clip)) for clip in dataset.clips])
-    accuracy = _accuracy(dataset.space, field, run.testing.poses, run.errors(network, run.testing))
+    accuracy = _accuracy(domain.space, field, run.testing.poses, run.errors(network, run.testing))
     on_progress("saving", 0)
     example = run.testing[:2]
     files = {
         PERCEPTION_FILE: to_onnx(baseline, torch.tensor(example.frames), "frames", ["poses", "learned_sds"]),
         GENERATOR_FILE: to_onnx(generator, torch.tensor(example.poses).float(), "poses", ["frames"]),
         FIELD_FILE: safetensors.numpy.save(weights),
+        NETWORKS_FILE: stored_networks(baseline, generator),
     }
     manifest = Manifest(
-        pose_axes=dataset.space.axes,
-        trusted_lower=dataset.lower.tolist(),
-        trusted_upper=dataset.upper.tolist(),
-        camera=dataset.camera,
-        channels=dataset.shots.frames.shape[-1],
-        landmark_size_m=dataset.landmark_size_m,
+        pose_axes=domain.space.axes,
+        trusted_lower=domain.lower.tolist(),
+        trusted_upper=domain.upper.tolist(),
+        camera=domain.camera,
+        channels=domain.channels,
+        landmark_size_m=domain.landmark_size_m,
         drift=drift,
         frame_limits=fit_limits(dataset.shots.frames[:20_000]),
         training=Training(
@@ -104,9 +107,9 @@ class _Run:
     """The data splits, and the stages that need several of them."""
 
     def __init__(self, dataset: Dataset, effort: Effort, rng: np.random.Generator, on_progress: StageProgress) -> None:
-        self.dataset, self.effort, self.rng, self._on_progress = dataset, effort, rng, on_progress
+        self.domain, self.effort, self.rng, self._on_progress = dataset.domain, effort, rng, on_progress
         self.device = training_device()
-        self._half_width = (dataset.upper - dataset.lower) / 2
+        self._half_width = (self.domain.upper - self.domain.lower) / 2
         part = len(dataset.shots) // 40
         self.testing, self.scaling = dataset.shots[:part], dataset.shots[part : 2 * part]
         self.fitting, self.shots = dataset.shots[2 * part : 7 * part], dataset.shots[7 * part :]
@@ -116,12 +119,12 @@ class _Run:
 
     def errors(self, network: PoseNetwork, shots: Shots) -> Array:
         poses = evaluate(lambda frames: network(frames)[0], shots.frames, self.device)
-        return self.dataset.space.residual(poses, shots.poses)
+        return self.domain.space.residual(poses, shots.poses)
 
     def fit_field(self, network: PoseNetwork, generator: Generator, fitting_errors: Array) -> dict[str, Array]:
         def cycle_errors(poses: Array) -> Array:
             perceived = evaluate(lambda batch: network(generator(batch))[0], poses, self.device)
-            return self.dataset.space.residual(perceived, poses)
+            return self.domain.space.residual(perceived, poses)
 
         rise = self._rise_away_from_data()
         self._on_progress("uncertainty field", 0)
@@ -129,7 +132,7 @@ class _Run:
         in_data_sd = field_fit.robust_sd(cycle_errors(self.scaling.poses))
         gain = np.maximum(field_fit.robust_sd(fitting_errors) / in_data_sd, 1)
         count = 2 * len(self.fitting)
-        anywhere = self.rng.uniform(self.dataset.lower, self.dataset.upper, (count, self.dataset.space.size))
+        anywhere = self.rng.uniform(self.domain.lower, self.domain.upper, (count, self.domain.space.size))
         real, cycle = (
             self._scaled(self.fitting.poses, fitting_errors),
             self._scaled(anywhere, gain * cycle_errors(anywhere)),
@@ -148,7 +151,7 @@ class _Run:
             for points in (poses, held_out)
         )
         budget, progress = self.effort.budget(0.1, 0.07), self.stage("auxiliary network")
-        auxiliary = network_fit.fit_pose_network(self.dataset, self.shots, None, budget, progress, np.flatnonzero(kept))
+        auxiliary = network_fit.fit_pose_network(self.domain, self.shots, None, budget, progress, np.flatnonzero(kept))
         errors = self.errors(auxiliary, self.fitting) / self._half_width
         return field_fit.rise_per_novelty(
             Errors(held_out[seen], errors[seen]),
@@ -157,7 +160,7 @@ class _Run:
         )
 
     def _unit(self, poses: Array) -> Array:
-        return np.asarray((poses - self.dataset.lower) / self._half_width - 1)
+        return np.asarray((poses - self.domain.lower) / self._half_width - 1)
 
     def _scaled(self, poses: Array, errors: Array) -> Errors:
         return Errors(self._unit(poses), errors / self._half_width)

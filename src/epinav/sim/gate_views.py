@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from epinav.core.camera import Camera
-from epinav.core.dataset import Dataset, Shots
+from epinav.core.dataset import Dataset, Domain, Shots
 from epinav.core.geometry import Array, rotation_from_yaw
 from epinav.core.pose_space import SIGHT_AXES, PoseSpace
 from epinav.core.track import GATE_OPENING_M, Gate
@@ -51,8 +51,8 @@ def collect(name: str, count: int, seed: int, on_progress: Callable[[float], Non
             on_progress(index / count)
     paths = [_approach(camera, coverage, rng) for _ in range(max(count // (12 * _CLIP_FRAMES), 4))]
     clips = tuple(film(path, camera, coverage, rng) for path in paths)
-    size_m = (GATE_OPENING_M, GATE_OPENING_M)
-    return Dataset(f"sim:{name}", SPACE, camera, Shots(frames, poses), clips, LOWER, UPPER, size_m)
+    domain = Domain(SPACE, camera, 3, LOWER, UPPER, (GATE_OPENING_M, GATE_OPENING_M))
+    return Dataset(f"sim:{name}", domain, Shots(frames, poses), clips)
 
 
 def examples(seed: int, count: int = 8) -> Shots:

@@ -1,0 +1,53 @@
+"""Choose the networks for a domain, and store and load them for use in torch."""
+
+from typing import TypeVar
+
+import safetensors.torch
+import torch
+from torch import nn
+
+from epinav.core.dataset import Domain
+from epinav.core.track import GATE_BAR_M
+from epinav.models.folder import NETWORKS_FILE, Model
+from epinav.perception.generator import Generator, PlainGenerator, SightGenerator
+from epinav.perception.glimpse import Glimpser
+from epinav.perception.pose_network import PlainPoseNetwork, PoseNetwork, WithVarianceHead
+from epinav.perception.sight_network import SightPoseNetwork
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def new_generator(domain: Domain) -> Generator:
+    return SightGenerator(domain, _glimpser(domain)) if domain.space.is_sight else PlainGenerator(domain)
+
+
+def new_pose_network(domain: Domain) -> PoseNetwork:
+    return SightPoseNetwork(domain, _glimpser(domain)) if domain.space.is_sight else PlainPoseNetwork(domain)
+
+
+@torch.no_grad()
+def round_for_storage(network: Network) -> Network:
+    """Parameters are stored in half precision. Rounded before calibration, they are the ones calibrated."""
+    for parameter in network.parameters():
+        parameter.copy_(parameter.half())
+    return network
+
+
+def stored_networks(perception: WithVarianceHead, generator: Generator) -> bytes:
+    both = nn.ModuleDict({"perception": perception, "generator": generator})
+    tensors = both.state_dict() | {name: parameter.detach().half() for name, parameter in both.named_parameters()}
+    return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
+
+
+def load_networks(model: Model) -> tuple[WithVarianceHead, Generator]:
+    """The same networks as the model's ONNX graphs, frozen, for work that needs their gradients."""
+    perception, generator = WithVarianceHead(new_pose_network(model.domain)), new_generator(model.domain)
+    both = nn.ModuleDict({"perception": perception, "generator": generator})
+    both.load_state_dict(safetensors.torch.load(model.read(NETWORKS_FILE)))
+    both.eval().requires_grad_(False)
+    return perception, generator
+
+
+def _glimpser(domain: Domain) -> Glimpser:
+    assert domain.landmark_size_m is not None, "sight axes need a landmark of known size"
+    return Glimpser(domain.camera, 1.55 * (max(domain.landmark_size_m) / 2 + GATE_BAR_M))
