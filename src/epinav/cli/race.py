@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,11 +25,17 @@ def race(
     seed: Annotated[int, typer.Option(metavar="S", help="Of the scenery, the gusts and every sensor's noise.")] = 0,
     model: ModelOption = "epistemic",
     noise: Annotated[
-        str, typer.Option("--filter", metavar="NAME", help="calibrated, paper or learned.")
+        str,
+        typer.Option(
+            "--filter", metavar="NAME", help="calibrated, paper, learned, or your own as package.module:Class."
+        ),
     ] = "calibrated",
     planner: Annotated[str, typer.Option(metavar="NAME", help="belief, or direct to ignore uncertainty.")] = "belief",
     no_gps: Annotated[bool, typer.Option("--no-gps", help="Camera and IMU only.")] = False,
     no_camera: Annotated[bool, typer.Option("--no-camera", help="GPS and IMU only.")] = False,
+    map_error: Annotated[
+        float, typer.Option(metavar="M", help="The map has each gate wrong by this sd, and 20 degrees a metre of it.")
+    ] = 0.0,
     realtime: Annotated[bool, typer.Option("--realtime", help="Fly on the wall clock, not in lockstep.")] = False,
     fault: Annotated[
         list[str] | None,
@@ -53,7 +60,7 @@ def race(
     gates, loaded = _track(track), Model(model)
     camera = None if no_camera else loaded.manifest.camera
     scenario = Scenario(gates, laps, seed, camera, not no_gps, realtime, tuple(map(Fault.parse, fault or ())))
-    setup = RaceSetup(scenario, loaded, noise, Method.named(planner))
+    setup = RaceSetup(scenario, loaded, noise, Method.named(planner), map_error)
     if out is not None:
         require_free(out, overwrite)
     loaded.check_files()
@@ -63,6 +70,8 @@ def race(
         from epinav.reports.run_folder import race_into
         from epinav.runs.local import local_parts
 
+        if ":" in noise:
+            sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
         parts = local_parts(setup)
         out = out or dated_folder(Path("runs"), "race")
         with stop_on_signal() as stop, writing_to(out, overwrite) as folder:

@@ -84,8 +84,14 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Estimate:
-    """The filter's answer to a batch of readings. `degraded` says what is wrong, or is empty."""
+    """The filter's answer to a batch of readings.
+
+    Attributes:
+        degraded: What is wrong, or empty.
+        landmarks: If any landmark is uncertain, the estimated x, y, z and yaw of each, a row each.
+    """
 
     belief: Belief
     outcomes: tuple[Outcome, ...] = ()
     degraded: str = ""
+    landmarks: Array | None = None

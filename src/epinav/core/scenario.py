@@ -7,7 +7,7 @@ from enum import Enum
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.core.track import MAX_GATES, Gate, Track
+from epinav.core.track import Gate, Track, check_landmarks
 
 MAX_LAPS = 100
 TICK_S = 0.02
@@ -61,8 +61,9 @@ class Scenario:
             raise InputError(f"laps must be from 1 to {MAX_LAPS}, got {self.laps}")
         if not 0 <= self.seed < 2**63:
             raise InputError(f"seed must be from 0 to 2^63 - 1, got {self.seed}")
-        if not 1 <= len(self.track.gates) <= MAX_GATES:
-            raise InputError(f"track must hold 1 to {MAX_GATES} gates, got {len(self.track.gates)}")
+        if not self.track.gates:
+            raise InputError("track.gates is empty")
+        check_landmarks("track.gates", self.track.gates)
 
     @property
     def gates(self) -> tuple[Gate, ...]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 import numpy as np
 
+from epinav.core.checks import require_finite, require_positive
+from epinav.core.errors import InputError
 from epinav.core.geometry import Array, rotation_from_yaw
 
-MAX_GATES = 1000
+MAX_LANDMARKS = 1000
 GATE_OPENING_M = 1.6
 GATE_BAR_M = 0.2
 """A gate's frame is made of square bars this thick."""
@@ -17,14 +20,26 @@ GATE_BAR_M = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Landmark:
-    """An upright thing that perception reports poses against. Its x axis points along `yaw_rad`."""
+    """An upright thing that perception reports poses against. Its x axis points along `yaw_rad`.
+
+    If the map may be wrong about it, say by how much. The filter then estimates where it really is.
+    """
 
     position_m: Array
     yaw_rad: float
+    _: KW_ONLY
+    position_sd_m: float = 0.0
+    yaw_sd_rad: float = 0.0
 
     @cached_property
     def R_world_landmark(self) -> Array:
         return rotation_from_yaw(self.yaw_rad)
+
+    def check(self, name: str) -> None:
+        require_finite(f"{name}.position_m", self.position_m, (3,))
+        require_finite(f"{name}.yaw_rad", self.yaw_rad, ())
+        require_positive(f"{name}.position_sd_m", self.position_sd_m, zero_allowed=True)
+        require_positive(f"{name}.yaw_sd_rad", self.yaw_sd_rad, zero_allowed=True)
 
     def to_local(self, points_world_m: Array) -> Array:
         """World points, shape (..., 3), in the landmark's frame."""
@@ -37,6 +52,11 @@ class Gate(Landmark):
 
     width_m: float = GATE_OPENING_M
     height_m: float = GATE_OPENING_M
+
+    def check(self, name: str) -> None:
+        super().check(name)
+        require_positive(f"{name}.width_m", self.width_m)
+        require_positive(f"{name}.height_m", self.height_m)
 
     def swept_distance_m(self, start_m: Array, end_m: Array) -> Array:
         """Least distance from straight segments, shape (..., 3), to the frame, within 5 mm."""
@@ -78,3 +98,19 @@ class Track:
         flip = np.array([1.0, -1.0, 1.0])
         gates = tuple(Gate(g.position_m * flip, -g.yaw_rad, g.width_m, g.height_m) for g in self.gates)
         return Track(gates, f"{self.name} mirrored")
+
+    def misplaced(self, position_sd_m: float, rng: np.random.Generator) -> Track:
+        """A map of the track, wrong by this sd on each axis of each gate, and in yaw by 20 degrees a metre of it."""
+        sds = {"position_sd_m": position_sd_m, "yaw_sd_rad": position_sd_m * np.radians(20)}
+        errors = rng.normal(0, [position_sd_m] * 3 + [sds["yaw_sd_rad"]], (len(self.gates), 4))
+        pairs = zip(self.gates, errors, strict=True)
+        gates = (Gate(g.position_m + e[:3], g.yaw_rad + float(e[3]), g.width_m, g.height_m, **sds) for g, e in pairs)
+        return Track(tuple(gates), self.name)
+
+
+def check_landmarks(name: str, landmarks: Sequence[Landmark]) -> None:
+    """Raise `InputError`, naming the field, unless they are well formed and few enough."""
+    if len(landmarks) > MAX_LANDMARKS:
+        raise InputError(f"{name} may hold {MAX_LANDMARKS} at most, got {len(landmarks)}")
+    for index, landmark in enumerate(landmarks):
+        landmark.check(f"{name}[{index}]")

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
-from epinav.core.geometry import Array
+import numpy as np
+
+from epinav.core.checks import require_finite, require_positive
+from epinav.core.errors import InputError
+from epinav.core.geometry import GRAVITY_MPS2, Array
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,18 @@ class Vehicle:
     max_speed_mps: float = 9.5
     max_tilt_rad: float = 0.8
     imu: ImuNoise = ImuNoise()
+
+    def check(self) -> None:
+        """Raise `InputError`, naming the field, unless this could fly."""
+        for name in ("mass_kg", "max_thrust_n", "lag_s", "radius_m", "max_speed_mps", "max_tilt_rad"):
+            require_positive(f"vehicle.{name}", getattr(self, name))
+        require_positive("vehicle.drag_per_s", self.drag_per_s, zero_allowed=True)
+        require_finite("vehicle.max_body_rate_radps", np.array(self.max_body_rate_radps), (3,))
+        require_positive("vehicle.max_body_rate_radps", min(self.max_body_rate_radps))
+        for name, value in vars(self.imu).items():
+            require_positive(f"vehicle.imu.{name}", value)
+        if self.max_thrust_n <= self.mass_kg * GRAVITY_MPS2:
+            raise InputError(f"vehicle.max_thrust_n of {self.max_thrust_n} N cannot lift {self.mass_kg} kg")
 
 
 @dataclass(frozen=True, eq=False, slots=True)

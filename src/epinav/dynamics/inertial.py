@@ -34,6 +34,7 @@ _COAST_STEPS = 10
 
 class Propagator:
     def __init__(self, vehicle: Vehicle) -> None:
+        vehicle.check()
         self._vehicle = vehicle
         self._step, self._correct = (Kernel(function) for function in _functions())
         imu = vehicle.imu
@@ -41,8 +42,8 @@ class Propagator:
         self._imu_noise = self._noise(imu.accel_mps2_per_root_hz, imu.gyro_radps_per_root_hz)
         self._command_noise, self._unknown_noise = self._noise(*_COMMAND_NOISE), self._noise(*_UNKNOWN_NOISE)
 
-    def from_belief(self, belief: Belief, extra_states: int = 0) -> tuple[Array, Array]:
-        """Mean and covariance. Extra states start with unit variance."""
+    def from_belief(self, belief: Belief, extra_variances: Array | tuple[()] = ()) -> tuple[Array, Array]:
+        """Mean and covariance. Extra states start independent of the rest."""
         attitude = belief.quaternion_wxyz / np.linalg.norm(belief.quaternion_wxyz)
         parts = (
             belief.position_m,
@@ -51,7 +52,7 @@ class Propagator:
             belief.accel_bias_mps2,
             belief.gyro_bias_radps,
         )
-        covariance = np.diag(np.concatenate([np.zeros(9), self._bias_variance, np.ones(extra_states)]))
+        covariance = np.diag(np.concatenate([np.zeros(9), self._bias_variance, extra_variances]))
         covariance[:9, :9] = belief.covariance
         return np.concatenate(parts, dtype=float), covariance
 

@@ -50,6 +50,6 @@ def update_covariance(P: Array, H: Array, R: Array) -> tuple[Array, Array]:
     cross = P @ H.T
     W = whitener(H @ cross + R)
     K = (cross @ W.T) @ W
-    keep = np.eye(len(P)) - K @ H
-    after = keep @ P @ keep.T + K @ (R + _LEAST_VARIANCE * np.eye(len(R))) @ K.T
+    half = P - K @ cross.T  # (I - K H) P, without a product of two whole matrices
+    after = half - (half @ H.T - K @ (R + _LEAST_VARIANCE * np.eye(len(R)))) @ K.T
     return K, (after + after.T) / 2

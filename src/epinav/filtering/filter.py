@@ -14,6 +14,7 @@ from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
 from epinav.dynamics.inertial import LONGEST_SAMPLE_S, Propagator, to_belief
 from epinav.filtering.fixes import FixFuser
+from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import CalibratedNoise, NoiseModel
 from epinav.filtering.sightings import SightingFuser
 from epinav.filtering.state import FilterState
@@ -36,7 +37,7 @@ class _Event:
 
 
 class Filter:
-    """An error-state extended Kalman filter over pose, velocity, IMU biases and perception's drift.
+    """An error-state extended Kalman filter over pose, velocity, IMU biases, perception's drift and the map.
 
     Example:
         >>> kalman = Filter(model, track.gates, Belief.at_rest([0, 0, 2]))
@@ -53,9 +54,10 @@ class Filter:
     ) -> None:
         self._model = model
         self._propagator = Propagator(vehicle or Vehicle())
+        self._landmarks = LandmarkMap(landmarks, model.space.size)
         self.reset(start)
         self._fuse_fix = FixFuser(self._propagator, len(self._base.covariance))
-        self._fuse_sighting = SightingFuser(model, landmarks, noise or CalibratedNoise(model), self._propagator)
+        self._fuse_sighting = SightingFuser(model, self._landmarks, noise or CalibratedNoise(model), self._propagator)
         # One throwaway update compiles the maths before any clock starts.
         self.update(fixes=[Fix(start.stamp_s + 0.01, 0, start.position_m, start.quaternion_wxyz, 1.0, 1.0)])
         self.reset(start)
@@ -64,8 +66,11 @@ class Filter:
         """Forget everything, stamps included."""
         start.check()
         size = self._model.space.size
-        mean, covariance = self._propagator.from_belief(start, size)
-        self._base = FilterState(start.stamp_s, mean, covariance, np.zeros(size), -1, np.zeros(size), start.stamp_s)
+        extra_variances = np.append(np.ones(size), self._landmarks.prior_variances)
+        mean, covariance = self._propagator.from_belief(start, extra_variances)
+        self._base = FilterState(
+            start.stamp_s, mean, covariance, 0 * extra_variances, -1, np.zeros(size), start.stamp_s
+        )
         self._base_key = (start.stamp_s, _ORDER_AT_ONE_STAMP[Motion])
         self._base_motion: Motion | None = None
         self._events: list[_Event] = []
@@ -85,9 +90,10 @@ class Filter:
         state = self._replay()
         self._forget_before(state.stamp_s - REWIND_S)
         unaided_s = state.stamp_s - state.fused_s
-        degraded = f"nothing fused for {unaided_s:.0f} s" if unaided_s > DEGRADED_AFTER_S else ""
+        degraded = f"nothing fused for over {DEGRADED_AFTER_S:g} s" if unaided_s > DEGRADED_AFTER_S else ""
         outcomes = tuple(event.outcome for event in events if event.outcome is not None)
-        return Estimate(to_belief(state.stamp_s, state.mean, state.covariance), outcomes, degraded)
+        landmarks = None if self._landmarks.is_certain else self._landmarks.rows(state.extras)
+        return Estimate(to_belief(state.stamp_s, state.mean, state.covariance), outcomes, degraded, landmarks)
 
     def _insert(self, reading: Reading) -> _Event:
         event = _Event((reading.stamp_s, _ORDER_AT_ONE_STAMP[type(reading)]), reading)

@@ -37,7 +37,7 @@ class FixFuser:
             return self._residual(mean[:10], fix.position_m, fix.quaternion_wxyz)[0], self._H
 
         R = np.diag([fix.position_sd_m**2] * 3 + [fix.attitude_sd_rad**2] * 3).astype(float)
-        return Trial.of(state, linearise, linearise(state.mean, state.bias), R, R)
+        return Trial.of(state, linearise, linearise(state.mean, state.extras), R, R)
 
 
 @cache

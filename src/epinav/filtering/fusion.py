@@ -22,7 +22,7 @@ _RELINEARISE_BEYOND_M = 0.15
 _MAX_LINEARISATIONS = 5
 
 Linearise = Callable[[Array, Array], tuple[Array, Array]]
-"""From a mean and perception's bias states: the residual and its Jacobian."""
+"""From a mean and the extra states: the residual and its Jacobian."""
 
 
 @dataclass(eq=False, slots=True)
@@ -48,7 +48,7 @@ class Trial:
 
     def in_the_tail(self, times: float) -> "Trial":
         """The same reading, with `times` its whole noise added as white noise."""
-        drifting = self.H[:, ERROR_SIZE:]
+        drifting = self.H[:, ERROR_SIZE : ERROR_SIZE + len(self.residual)]
         extra = times * (self.gate_R + drifting @ drifting.T)
         return Trial.of(self.prior, self.linearise, (self.residual, self.H), self.R + extra, self.gate_R + extra)
 
@@ -68,13 +68,13 @@ def fuse(trial: Trial, propagator: Propagator) -> FilterState:
     for _ in range(_MAX_LINEARISATIONS):
         gain, covariance = update_covariance(prior.covariance, H, trial.R)
         previous, error = error, gain @ (residual + H @ error)
-        mean, bias = propagator.corrected(prior.mean, error), prior.bias + error[ERROR_SIZE:]
+        mean, extras = propagator.corrected(prior.mean, error), prior.extras + error[ERROR_SIZE:]
         moved_m = error[:3] - previous[:3]
         if moved_m @ moved_m < _RELINEARISE_BEYOND_M**2:
             break
-        residual, H = trial.linearise(mean, bias)
+        residual, H = trial.linearise(mean, extras)
     dispute = None if trial.position_information > _CONFIRMING_INFORMATION else prior.dispute
-    return prior._replace(mean=mean, covariance=covariance, bias=bias, fused_s=prior.stamp_s, dispute=dispute)
+    return prior._replace(mean=mean, covariance=covariance, extras=extras, fused_s=prior.stamp_s, dispute=dispute)
 
 
 def reject(state: FilterState, trial: Trial) -> tuple[FilterState, Verdict]:

@@ -1,15 +1,13 @@
 """How wrong the filter takes a sighting to be. The rest of the filter is the same for all of them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
-from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.core.pose_space import PoseSpace
-from epinav.core.sensors import Sighting
+from epinav.core.sensors import Frame, Sighting
 from epinav.models.folder import Model
 
 
@@ -28,15 +26,26 @@ class Noise:
     white_for_gate: Array | None = None
 
 
-class NoiseModel(Protocol):
+class NoiseModel(ABC):
+    """Subclass this, and `--filter package.module:Class` flies and benchmarks it."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def read(self, frame: Frame, sighting: Sighting) -> Sighting:
+        """Called once a frame, after perception. Override it to run networks of your own on the pixels."""
+        return sighting
+
+    @abstractmethod
     def __call__(self, sighting: Sighting, expected: Array, expected_covariance: Array) -> Noise:
         """The noise of `sighting`, given the belief about its pose before it was made."""
 
 
-class CalibratedNoise:
+class CalibratedNoise(NoiseModel):
     """The uncertainty field averaged over the belief, split into a drifting part and a white part."""
 
     def __init__(self, model: Model) -> None:
+        super().__init__(model)
         self._field = model.field
         share = np.array(model.manifest.drift.share)
         self._drifting_scale, self._white_share = np.sqrt(share), 1 - share
@@ -46,37 +55,27 @@ class CalibratedNoise:
         return Noise((factor * self._white_share) @ factor.T, factor * self._drifting_scale)
 
 
-class LearnedNoise:
+class LearnedNoise(NoiseModel):
     """The published baseline: the variances that the network's own head reports."""
 
     def __call__(self, sighting: Sighting, expected: Array, expected_covariance: Array) -> Noise:
         return Noise(np.diag(sighting.learned_sd**2))
 
 
-class PaperNoise:
+class PaperNoise(NoiseModel):
     """Equations 11 to 13 of Nagami and Schwager (2024): sample the belief and run the cycle on each sample."""
 
-    def __init__(self, space: PoseSpace, cycle: Callable[[Array], Array], seed: int = 0, samples: int = 50) -> None:
-        self._space, self._cycle, self._seed, self._samples = space, cycle, seed, samples
+    def __init__(self, model: Model, cycle: Callable[[Array], Array], samples: int = 50) -> None:
+        """`cycle` runs poses through the generator and perception."""
+        super().__init__(model)
+        self._space, self._cycle, self._samples = model.space, cycle, samples
 
     def __call__(self, sighting: Sighting, expected: Array, expected_covariance: Array) -> Noise:
         # Seeded by the frame, so that replaying it after a late measurement draws the same samples.
-        rng = np.random.default_rng((self._seed, sighting.sequence))
+        rng = np.random.default_rng(sighting.sequence)
         poses = rng.multivariate_normal(expected, expected_covariance, self._samples, method="eigh")
         spread = self._space.residual(self._cycle(poses), expected)
         scatter = spread.T @ spread / self._samples
         innovation = self._space.residual(sighting.pose, expected)
         # With the innovation inside R, its normalised square stays under 2 and no gate could ever fire.
         return Noise((scatter + np.outer(innovation, innovation)) / 2, white_for_gate=scatter)
-
-
-def named_noise(name: str, model: Model, cycle: Callable[[Array], Array]) -> NoiseModel:
-    """`cycle` runs poses through the generator and perception. Only `paper` calls it."""
-    makers: dict[str, Callable[[], NoiseModel]] = {
-        "calibrated": lambda: CalibratedNoise(model),
-        "paper": lambda: PaperNoise(model.space, cycle),
-        "learned": LearnedNoise,
-    }
-    if name not in makers:
-        raise InputError(f"unknown filter {name!r}: choose from {', '.join(makers)}")
-    return makers[name]()

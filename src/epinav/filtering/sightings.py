@@ -1,7 +1,6 @@
 """Decide which landmark a sighting is of, and fuse it."""
 
 import math
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,12 +11,12 @@ from epinav.core.camera import Camera
 from epinav.core.geometry import Array
 from epinav.core.pose_space import PoseSpace
 from epinav.core.sensors import FrameQuality, Sighting
-from epinav.core.track import Landmark
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
 from epinav.dynamics.kalman import predict_covariance
 from epinav.dynamics.kernel import Kernel, function_of, symbols
-from epinav.dynamics.observation import expected_pose, landmark_rows, pose_jacobian
+from epinav.dynamics.observation import expected_pose, pose_jacobian
 from epinav.filtering.fusion import Trial, fuse, reject
+from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import NoiseModel
 from epinav.filtering.state import FilterState
 from epinav.models.folder import Model
@@ -32,10 +31,10 @@ _ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
 
 
 class SightingFuser:
-    def __init__(self, model: Model, landmarks: Sequence[Landmark], noise: NoiseModel, propagator: Propagator) -> None:
+    def __init__(self, model: Model, landmarks: LandmarkMap, noise: NoiseModel, propagator: Propagator) -> None:
         self._space, self._field, self._noise, self._propagator = model.space, model.field, noise, propagator
         self._drift_lengths = np.array(model.manifest.drift.length)
-        self._landmarks = landmark_rows(landmarks)
+        self._landmarks = landmarks
         pose_only, with_jacobian = _functions(model.space, model.manifest.camera)
         self._expect_all = Kernel(pose_only, len(landmarks)) if landmarks else None
         self._expect = Kernel(with_jacobian)
@@ -79,7 +78,7 @@ class SightingFuser:
     def _candidates(self, state: FilterState, sighting: Sighting) -> list[int]:
         if self._expect_all is None:
             return []
-        (expected,) = self._expect_all(state.mean[:10], self._landmarks)
+        (expected,) = self._expect_all(state.mean[:10], self._landmarks.rows(state.extras))
         in_range = np.flatnonzero(self._field.outside(expected) < 1)
         if len(in_range) > 1:
             residuals = self._space.residual(sighting.pose, expected[in_range]) / self._field.half_width
@@ -89,34 +88,36 @@ class SightingFuser:
         return list(in_range.tolist())
 
     def _trial(self, state: FilterState, sighting: Sighting, landmark: int) -> Trial:
-        row = self._landmarks[landmark]
-        expected, jacobian = self._expect(state.mean[:10], row)
-        noise = self._noise(sighting, expected, jacobian @ state.covariance[:9, :9] @ jacobian.T)
+        size = self._space.size
 
-        def against(pose: Array, pose_jacobian: Array, bias: Array) -> tuple[Array, Array]:
-            H = np.zeros((len(pose), len(state.covariance)))
-            H[:, :9] = pose_jacobian
+        def expect(mean: Array, extras: Array) -> tuple[Array, Array]:
+            row = self._landmarks.rows(extras)[landmark]
+            pose, jacobian = self._expect(mean[:10], row)
+            return pose, self._landmarks.jacobian(landmark, mean[:3] - row[:3], jacobian)
+
+        def against(pose: Array, H: Array, extras: Array) -> tuple[Array, Array]:
             if noise.drifting is not None:
-                H[:, ERROR_SIZE:], pose = noise.drifting, pose + noise.drifting @ bias
+                H[:, ERROR_SIZE : ERROR_SIZE + size], pose = noise.drifting, pose + noise.drifting @ extras[:size]
             return self._space.residual(sighting.pose, pose), H
 
-        def linearise(mean: Array, bias: Array) -> tuple[Array, Array]:
-            pose, pose_jacobian = self._expect(mean[:10], row)
-            return against(pose, pose_jacobian, bias)
+        def linearise(mean: Array, extras: Array) -> tuple[Array, Array]:
+            return against(*expect(mean, extras), extras)
 
+        expected, H = expect(state.mean, state.extras)
+        noise = self._noise(sighting, expected, H @ state.covariance @ H.T)
         prior = self._with_bias_drifted(state, landmark, expected)
         gate_R = noise.white if noise.white_for_gate is None else noise.white_for_gate
-        return Trial.of(prior, linearise, against(expected, jacobian, prior.bias), noise.white, gate_R)
+        return Trial.of(prior, linearise, against(expected, H, prior.extras), noise.white, gate_R)
 
     def _with_bias_drifted(self, state: FilterState, landmark: int, pose: Array) -> FilterState:
         """The bias states decay as the pose moves, and start afresh at another landmark."""
         moved = self._space.residual(pose, state.bias_pose) / self._field.half_width
         distance = math.sqrt(moved @ moved) if landmark == state.bias_landmark else math.inf
-        kept = np.ones(len(state.covariance))
+        kept, extras = np.ones(len(self._identity)), state.extras.copy()
         kept[ERROR_SIZE:] = np.exp(-distance / self._drift_lengths)
         covariance = predict_covariance(state.covariance, self._identity * kept, 1 - kept**2)
-        bias = state.bias * kept[ERROR_SIZE:]
-        return state._replace(covariance=covariance, bias=bias, bias_landmark=landmark, bias_pose=pose)
+        extras[: len(pose)] *= kept[ERROR_SIZE:]
+        return state._replace(covariance=covariance, extras=extras, bias_landmark=landmark, bias_pose=pose)
 
 
 @cache

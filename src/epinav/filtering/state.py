@@ -14,9 +14,10 @@ class Dispute(NamedTuple):
 
 
 class FilterState(NamedTuple):
-    """The covariance is over the 15 inertial errors, then perception's bias states.
+    """The covariance is over the 15 inertial errors, then the `extras`.
 
     Attributes:
+        extras: Perception's bias states, then the errors of uncertain landmarks.
         bias_landmark, bias_pose: The landmark last fused, and the pose it was seen from.
         digest: Of the last frame.
     """
@@ -24,7 +25,7 @@ class FilterState(NamedTuple):
     stamp_s: float
     mean: Array
     covariance: Array
-    bias: Array
+    extras: Array
     bias_landmark: int
     bias_pose: Array
     fused_s: float

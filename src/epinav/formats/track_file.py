@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from epinav.core.errors import InputError
-from epinav.core.track import GATE_OPENING_M, MAX_GATES, Gate, Track
+from epinav.core.track import GATE_OPENING_M, MAX_LANDMARKS, Gate, Track
 from epinav.formats.table import read_table
 
 BUNDLED_TRACK = Path(__file__).parent / "tracks" / "meadow.csv"
@@ -17,8 +17,8 @@ def read_track(path: str | Path = BUNDLED_TRACK) -> Track:
     path = Path(path)
     table = read_table(path, ("x", "y", "z", "yaw"), ("width", "height"))
     columns, count = table.columns, len(table.lines)
-    if count > MAX_GATES:
-        raise InputError(f"{path} has {count} gates, over the limit of {MAX_GATES}")
+    if count > MAX_LANDMARKS:
+        raise InputError(f"{path} has {count} gates, over the limit of {MAX_LANDMARKS}")
     if ("width" in columns) != ("height" in columns):
         raise InputError(f"{path}: give both a width and a height column, or neither")
     positions_m = np.column_stack([columns[axis] for axis in "xyz"])

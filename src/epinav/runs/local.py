@@ -4,10 +4,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from epinav.core.plan import Plan, PlanRequest
+from epinav.core.sensors import Frame, Sighting
 from epinav.filtering.filter import Filter
-from epinav.filtering.noise_models import named_noise
+from epinav.filtering.noise_models import NoiseModel
 from epinav.perception.perceiver import Perceiver
 from epinav.planning.planner import Planner
+from epinav.runs.noise_choice import named_noise
 from epinav.runs.parts import Parts
 from epinav.runs.setup import RaceSetup
 from epinav.sim.simulator import Simulator
@@ -36,11 +38,20 @@ class LocalPlanning:
         return _Pending(future)
 
 
+@dataclass(frozen=True)
+class LocalPerception:
+    perceiver: Perceiver
+    noise: NoiseModel
+
+    def perceive(self, frame: Frame) -> Sighting:
+        return self.noise.read(frame, self.perceiver.perceive(frame))
+
+
 def local_parts(setup: RaceSetup) -> Parts:
     """Every part is compiled and warm when this returns."""
     model, scenario = setup.model, setup.scenario
-    perceiver, planner = Perceiver(model), Planner(model)
-    noise = named_noise(setup.filter, model, perceiver.cycle)
-    estimator = Filter(model, scenario.track.gates, setup.start, setup.vehicle, noise)
+    noise, planner = named_noise(setup.filter, model), Planner(model)
+    estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
     planner.warm_up()
-    return Parts(Simulator(scenario, setup.vehicle), perceiver, estimator, LocalPlanning(planner, scenario.realtime))
+    perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(planner, scenario.realtime)
+    return Parts(Simulator(scenario, setup.vehicle), perception, estimator, planning)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from epinav.core.belief import Belief
+from epinav.core.belief import Belief, Estimate
 from epinav.core.errors import UnavailableError
-from epinav.core.plan import Goal, Method, Plan, PlanRequest, Sensing, Trajectory
+from epinav.core.plan import Goal, Plan, PlanRequest, Sensing, Trajectory
 from epinav.core.progress import GateProgress
 from epinav.core.scenario import (
     CAMERA_HZ,
@@ -12,67 +12,75 @@ from epinav.core.scenario import (
     GPS_GAP_M,
     GPS_HZ,
     GPS_POSITION_SD_M,
-    Scenario,
 )
-from epinav.core.vehicle import Vehicle
+from epinav.core.track import Gate
+from epinav.dynamics.observation import landmark_rows
 from epinav.runs.parts import PendingPlan, Planning
+from epinav.runs.setup import RaceSetup
 
 PLAN_DELAY_S = 0.1
 """A plan takes effect this long after it is asked for."""
 GATES_AHEAD = 2
 _REALTIME_BUDGET_S = 0.06
 _RETRY_S = 0.2
-_OFF_PLAN_M = 0.5
+_OFF_PLAN_M, _GATE_MOVED_M = 0.5, 0.08
 _COMMITTED_S = 0.45
 """This near a gate a new plan would begin too late to change the crossing."""
 
 
 class Navigator:
-    def __init__(self, scenario: Scenario, planning: Planning, vehicle: Vehicle, method: Method) -> None:
-        self.progress = GateProgress(scenario.gates, scenario.track.start.position_m)
+    def __init__(self, setup: RaceSetup, planning: Planning) -> None:
+        scenario, self._mapped = setup.scenario, setup.map.gates
+        self.progress = GateProgress(self._mapped * scenario.laps, setup.start.position_m)
         self.trouble = ""
-        self._scenario, self._planning, self._vehicle, self._method = scenario, planning, vehicle, method
+        self._planning, self._vehicle, self._method = planning, setup.vehicle, setup.planner
+        self._realtime = scenario.realtime
+        camera_hz, gps_hz = CAMERA_HZ * (scenario.camera is not None), GPS_HZ * scenario.gps
+        self._sensing = Sensing(camera_hz, gps_hz, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
+        self._estimated = self._asked_with = landmark_rows(self._mapped)
         self._pending: PendingPlan | None = None
         self._asked_s = -np.inf
         self._asked_for, self._planned_for = -1, -1
 
-    def update(self, belief: Belief, flying: Trajectory) -> Plan | None:
+    def update(self, estimate: Estimate, flying: Trajectory) -> Plan | None:
         """Call every tick. Returns each plan as it arrives."""
+        belief = estimate.belief
         self.progress.move_to(belief.stamp_s, belief.position_m)
+        if estimate.landmarks is not None:
+            self._estimated = estimate.landmarks
         try:
             if self._pending is not None:
                 return self._collect(self._pending, belief.stamp_s)
             if self._wants_plan(belief, flying):
                 self._asked_s, self._asked_for = belief.stamp_s, len(self.progress.passed)
+                self._asked_with = self._estimated
                 self._pending = self._planning.submit(self.request(belief, flying))
         except UnavailableError as error:
             self._pending, self.trouble = None, str(error)
         return None
 
     def request(self, belief: Belief, flying: Trajectory | None) -> PlanRequest:
-        scenario, first = self._scenario, len(self.progress.passed)
-        goals = tuple(
-            Goal(gate.position_m, gate.yaw_rad, (gate.width_m, gate.height_m), no_fix_m=GPS_GAP_M)
-            for gate in scenario.gates[first : first + GATES_AHEAD]
-        )
-        camera_hz, gps_hz = CAMERA_HZ * (scenario.camera is not None), GPS_HZ * scenario.gps
+        rows = zip(self._mapped, self._estimated, strict=True)
+        gates = tuple(Gate(row[:3], float(row[3]), gate.width_m, gate.height_m) for gate, row in rows)
+        numbers = range(len(self.progress.passed), len(self.progress.gates))[:GATES_AHEAD]
+        ahead = (gates[number % len(gates)] for number in numbers)
         return PlanRequest(
             belief,
-            goals,
-            landmarks=scenario.track.gates,
-            frames=scenario.track.gates,
+            tuple(Goal(g.position_m, g.yaw_rad, (g.width_m, g.height_m), no_fix_m=GPS_GAP_M) for g in ahead),
+            landmarks=gates,
+            frames=gates,
             floor_m=0.0,
             vehicle=self._vehicle,
-            sensing=Sensing(camera_hz, gps_hz, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD),
+            sensing=self._sensing,
             method=self._method,
             start_delay_s=PLAN_DELAY_S,
             previous=flying,
-            budget_s=_REALTIME_BUDGET_S if scenario.realtime else None,
+            budget_s=_REALTIME_BUDGET_S if self._realtime else None,
         )
 
     def _collect(self, pending: PendingPlan, now_s: float) -> Plan | None:
         # In lockstep the answer is read at a fixed simulated time, however long it took.
-        lockstep = not self._scenario.realtime
+        lockstep = not self._realtime
         if lockstep and now_s < self._asked_s + PLAN_DELAY_S / 2:
             return None
         plan = pending.poll(wait=lockstep)
@@ -91,5 +99,6 @@ class Navigator:
             return False
         if self._planned_for != len(self.progress.passed) or belief.stamp_s > flying.stamps_s[-1]:
             return True
+        moved_m = (self._estimated - self._asked_with)[len(self.progress.passed) % len(self._mapped), :3]
         off_m = flying.sample(np.array([belief.stamp_s])).positions_m[0] - belief.position_m
-        return bool(off_m @ off_m > _OFF_PLAN_M**2)
+        return bool(off_m @ off_m > _OFF_PLAN_M**2 or moved_m @ moved_m > _GATE_MOVED_M**2)

@@ -50,7 +50,7 @@ class Pilot:
         started = time.perf_counter()
         estimate = self._estimate(readings, motions)
         frame_s = (time.perf_counter() - started) / len(readings.frames) if readings.frames else None
-        plan = self.navigator.update(estimate.belief, self.autopilot.trajectory)
+        plan = self.navigator.update(estimate, self.autopilot.trajectory)
         if plan is not None:
             self.autopilot.follow(plan)
         started = time.perf_counter()
@@ -72,4 +72,5 @@ class Pilot:
         self._belief = estimate.belief
         if self._belief.stamp_s < motions[-1].stamp_s:
             self._belief = self._reckoner.advance(self._belief, self._motions)
-        return Estimate(self._belief, estimate.outcomes, "; ".join(filter(None, [*troubles, estimate.degraded])))
+        degraded = "; ".join(filter(None, [*troubles, estimate.degraded]))
+        return Estimate(self._belief, estimate.outcomes, degraded, estimate.landmarks)

@@ -42,7 +42,7 @@ def race(
         >>> race(setup, local_parts(setup)).summary.gates_passed
     """
     scenario, vehicle = setup.scenario, setup.vehicle
-    navigator = Navigator(scenario, parts.planning, vehicle, setup.planner)
+    navigator = Navigator(setup, parts.planning)
     pilot = Pilot(parts.perception, parts.estimator, navigator, vehicle, setup.start)
     scorer = Scorer(scenario, vehicle.radius_m)
     places_m = [scenario.track.start.position_m, *(gate.position_m for gate in scenario.gates)]

@@ -1,14 +1,19 @@
 """Everything that decides a race."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from epinav.core.belief import Belief
 from epinav.core.errors import InputError
 from epinav.core.plan import Method
 from epinav.core.scenario import Scenario
+from epinav.core.track import Track
 from epinav.core.vehicle import Vehicle
 from epinav.models.folder import Model
 
+_MOST_MAP_ERROR_M = 2.0
 _SIZE_TOLERANCE = 0.005
 """Range is read from apparent size, so a gate 0.5% too large already biases it by more than its error."""
 
@@ -21,10 +26,13 @@ class RaceSetup:
     model: Model
     filter: str = "calibrated"
     planner: Method = Method.BELIEF
+    map_error_m: float = 0.0
     vehicle: Vehicle = field(default_factory=Vehicle)
 
     def __post_init__(self) -> None:
         manifest, name = self.model.manifest, self.model.name
+        if not 0 <= self.map_error_m <= _MOST_MAP_ERROR_M:
+            raise InputError(f"the map error must be from 0 to {_MOST_MAP_ERROR_M:g} m, got {self.map_error_m}")
         if self.scenario.camera is None:
             return
         if manifest.landmark_size_m is None:
@@ -38,6 +46,11 @@ class RaceSetup:
                     f"gate {number} of {self.scenario.track.name} is {gate.width_m:g} x {gate.height_m:g} m, but "
                     f"model {name} was trained on {width_m:g} x {height_m:g} m gates and would misjudge its range"
                 )
+
+    @cached_property
+    def map(self) -> Track:
+        """The track as the drone is told it. Only the simulator and the scorer know the scenario's."""
+        return self.scenario.track.misplaced(self.map_error_m, np.random.default_rng((self.scenario.seed, 1)))
 
     @property
     def start(self) -> Belief:
@@ -57,6 +70,7 @@ class RaceSetup:
             "planner": self.planner.value,
             "camera": scenario.camera is not None,
             "gps": scenario.gps,
+            "map_error_m": self.map_error_m,
             "realtime": scenario.realtime,
             "faults": [str(fault) for fault in scenario.faults],
         }
