@@ -10,6 +10,8 @@ MAX_MAGNITUDE = 1e7
 
 
 def require_finite(name: str, values: Array | float, shape: tuple[int, ...], limit: float = MAX_MAGNITUDE) -> None:
+    if isinstance(values, float) and not shape and -limit < values < limit:
+        return
     array = np.asarray(values)
     if array.shape != shape:
         raise InputError(f"{name} must have shape {shape}, got {array.shape}")

@@ -1,11 +1,13 @@
 """What the camera should read from a state: the measurement function and its Jacobian."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import casadi
 import numpy as np
 
 from epinav.core.camera import Camera
+from epinav.core.dataset import Domain
 from epinav.core.geometry import Array
 from epinav.core.pose_space import PoseSpace
 from epinav.core.track import Landmark
@@ -18,17 +20,28 @@ def landmark_rows(landmarks: Sequence[Landmark]) -> Array:
     return np.array([(*landmark.position_m, landmark.yaw_rad) for landmark in landmarks]).reshape(-1, 4)
 
 
-def expected_pose(space: PoseSpace, camera: Camera, state: Symbol, landmark: Symbol) -> Symbol:
-    R_landmark_world = rotation_about_z(landmark[3]).T
-    position = R_landmark_world @ (state[kinematics.POSITION] - landmark[:3])
-    R_world_camera = kinematics.rotation(state[kinematics.QUATERNION]) @ casadi.DM(camera.R_body_camera)
-    return casadi.vertcat(*space.terms(position, R_landmark_world @ R_world_camera, casadi))
+class View(NamedTuple):
+    """How a model sees a landmark. A `two_sided` one, such as a gate, looks the same from behind."""
 
+    space: PoseSpace
+    camera: Camera
+    two_sided: bool
 
-def pose_jacobian(space: PoseSpace, camera: Camera, state: Symbol, landmark: Symbol) -> Symbol:
-    """d expected_pose / d error, shape (axes, 9)."""
-    (error,) = symbols(kinematics.ERROR_SIZE)
-    return kinematics.jacobian_at_zero(expected_pose(space, camera, kinematics.nudged(state, error), landmark), error)
+    @classmethod
+    def of(cls, domain: Domain) -> "View":
+        return cls(domain.space, domain.camera, domain.landmark_size_m is not None)
+
+    def expected_pose(self, state: Symbol, landmark: Symbol) -> Symbol:
+        offset, R_landmark_world = state[kinematics.POSITION] - landmark[:3], rotation_about_z(landmark[3]).T
+        if self.two_sided:
+            R_landmark_world[:2, :] *= 1 - 2 * (R_landmark_world[0, :] @ offset > 0)
+        R_world_camera = kinematics.rotation(state[kinematics.QUATERNION]) @ casadi.DM(self.camera.R_body_camera)
+        return casadi.vertcat(*self.space.terms(R_landmark_world @ offset, R_landmark_world @ R_world_camera, casadi))
+
+    def jacobian(self, state: Symbol, landmark: Symbol) -> Symbol:
+        """d expected_pose / d error, shape (axes, 9)."""
+        (error,) = symbols(kinematics.ERROR_SIZE)
+        return kinematics.jacobian_at_zero(self.expected_pose(kinematics.nudged(state, error), landmark), error)
 
 
 def rotation_about_z(yaw_rad: Symbol) -> Symbol:

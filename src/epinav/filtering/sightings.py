@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from epinav.core.belief import Outcome, Sensor, Verdict
-from epinav.core.camera import Camera
 from epinav.core.geometry import Array
-from epinav.core.pose_space import PoseSpace
 from epinav.core.sensors import FrameQuality, Sighting
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
 from epinav.dynamics.kalman import predict_covariance
 from epinav.dynamics.kernel import Kernel, function_of, symbols
-from epinav.dynamics.observation import expected_pose, pose_jacobian
+from epinav.dynamics.observation import View
 from epinav.filtering.fusion import Trial, fuse, reject
 from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import NoiseModel
@@ -35,7 +33,7 @@ class SightingFuser:
         self._space, self._field, self._noise, self._propagator = model.space, model.field, noise, propagator
         self._drift_lengths = np.array(model.manifest.drift.length)
         self._landmarks = landmarks
-        pose_only, with_jacobian = _functions(model.space, model.manifest.camera)
+        pose_only, with_jacobian = _functions(View.of(model.domain))
         self._expect_all = Kernel(pose_only, len(landmarks)) if landmarks else None
         self._expect = Kernel(with_jacobian)
         self._identity = np.eye(ERROR_SIZE + model.space.size)
@@ -121,7 +119,7 @@ class SightingFuser:
 
 
 @cache
-def _functions(space: PoseSpace, camera: Camera) -> tuple[Any, Any]:
+def _functions(view: View) -> tuple[Any, Any]:
     inputs = symbols(10, 4)
-    pose = expected_pose(space, camera, *inputs)
-    return function_of(inputs, [pose]), function_of(inputs, [pose, pose_jacobian(space, camera, *inputs)])
+    pose = view.expected_pose(*inputs)
+    return function_of(inputs, [pose]), function_of(inputs, [pose, view.jacobian(*inputs)])

@@ -14,7 +14,7 @@ from epinav.planning.flight_cost import flight_residuals
 
 BELIEF_STEPS_PER_PIECE = 4
 _ROWS_PER_PIECE = 32
-_SEED_ITERATIONS = 8
+_SEED_ITERATIONS = 4
 
 
 class CurveSolver:
@@ -24,8 +24,9 @@ class CurveSolver:
         shape = [curve.variables, curve.anchors]
         residuals, settings = flight_residuals(curve)
         jacobian = casadi.jacobian(residuals, curve.variables)
-        self._cost = Kernel(function_of([*shape, settings], [casadi.sumsqr(residuals)]))
-        self._linearised = Kernel(function_of([*shape, settings], [residuals, jacobian.nz[:]]))
+        cost = function_of([*shape, settings], [casadi.sumsqr(residuals)])
+        linearised = function_of([*shape, settings], [residuals, jacobian.nz[:]])
+        self._cost, self._linearised = Kernel(cost), Kernel(linearised)
         self._jacobian_entries = np.ravel_multi_index(jacobian.sparsity().get_triplet(), jacobian.shape)
         steps = _belief_steps(curve)
         self._steps = Kernel(function_of(shape, [steps]))
@@ -33,7 +34,7 @@ class CurveSolver:
         pieces = [casadi.vertcat(piece.first, piece.last, piece.duration).T for piece in curve.pieces()]
         self._pieces = Kernel(function_of(shape, [casadi.vertcat(*pieces)]))
         self._rows = Kernel(_row_function(), layout.pieces * _ROWS_PER_PIECE + 1)
-        self._ipopt = _ipopt(curve, settings, residuals, jacobian)
+        self._ipopt = _ipopt(cost, linearised, jacobian.sparsity())
 
     def seed(self, guess: Array, free: Array, anchors: Array, settings: Array) -> Array:
         """The best curve for flight alone. Variables that are not `free` keep their guess."""
@@ -81,15 +82,15 @@ def _row_function() -> casadi.Function:
     return function_of([piece, share, drag_per_s], [state, point.acceleration, point.controls(drag_per_s)])
 
 
-def _ipopt(curve: Curve, settings: casadi.SX, residuals: casadi.SX, jacobian: casadi.SX) -> casadi.Function:
-    parameters = casadi.vertcat(curve.anchors, settings)
-    scale, multipliers = casadi.SX.sym("scale"), casadi.SX.sym("multipliers", 0)
+def _ipopt(cost: casadi.Function, linearised: casadi.Function, sparsity: casadi.Sparsity) -> casadi.Function:
+    """A graph around the compiled functions. Expanding it would take seconds to build, and run no faster."""
+    variables, anchors, settings = (casadi.MX.sym(f"in{i}", cost.sparsity_in(i)) for i in range(3))
+    given, scale = [variables, casadi.vertcat(anchors, settings)], casadi.MX.sym("scale")
+    jacobian = casadi.MX(sparsity, linearised(variables, anchors, settings)[1])
     # Gauss-Newton: always positive definite, and a quarter of the work of the exact Hessian.
     hessian = casadi.triu(2 * scale * (jacobian.T @ jacobian))
     options = {
-        "hess_lag": casadi.Function(
-            "hess_lag", [curve.variables, parameters, scale, multipliers], [hessian], {"cse": True}
-        ),
+        "hess_lag": casadi.Function("hess_lag", [*given, scale, casadi.MX.sym("multipliers", 0)], [hessian]),
         "print_time": False,
         "show_eval_warnings": False,
         "calc_lam_p": False,
@@ -102,5 +103,6 @@ def _ipopt(curve: Curve, settings: casadi.SX, residuals: casadi.SX, jacobian: ca
             "nlp_scaling_method": "none",
         },
     }
-    problem = {"x": curve.variables, "p": parameters, "f": casadi.cse(casadi.sumsqr(residuals))}
-    return casadi.nlpsol("seed", "ipopt", problem, options)
+    return casadi.nlpsol(
+        "seed", "ipopt", {"x": variables, "p": given[1], "f": cost(variables, anchors, settings)}, options
+    )

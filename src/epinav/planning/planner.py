@@ -1,6 +1,7 @@
 """The belief-space planner."""
 
 import dataclasses
+import itertools
 import threading
 import time
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from epinav.planning.curve_solver import CurveSolver
 from epinav.planning.descent import Objective, descend
 from epinav.planning.flight_cost import gap_to_edge
 from epinav.planning.problem import Problem
-from epinav.planning.request_check import check_request
+from epinav.planning.request_check import MAX_GOALS, check_request
 from epinav.planning.step_model import StepKernels, step_functions
 from epinav.planning.verify import Fault, find_fault
 
@@ -66,11 +67,16 @@ class Planner:
             plan = dataclasses.replace(plan, status=PlanStatus.DEADLINE, detail="time ran out while refining")
         return dataclasses.replace(plan, solve_s=time.perf_counter() - started)
 
-    def warm_up(self) -> None:
-        """Build the solvers for flying through one goal and through two, and compile what they call."""
-        goals = tuple(Goal(np.array([8.0 * number, 0.0, 0.0])) for number in (1, 2))
-        for count in (1, 2):
-            self.plan(PlanRequest(Belief.at_rest(np.zeros(3)), goals[:count]))
+    def warm_up(self, most_goals: int = MAX_GOALS, rare_shapes: bool = True) -> None:
+        """Build the solvers, about a second each, so that no request waits for one.
+
+        Rare shapes are plans that stop at their last goal, or go around a frame.
+        """
+        for count in range(1, most_goals + 1):
+            goals = tuple(Goal(np.array([8.0 * number, 0.0, 0.0])) for number in range(1, count + 1))
+            self.plan(PlanRequest(Belief.at_rest(np.zeros(3)), goals))
+            for brakes, keep_outs in itertools.product((False, True), (0, _KEEP_OUTS)) if rare_shapes else ():
+                _curve_solver(Layout(count, brakes, keep_outs))
 
     def _search(self, problem: Problem, should_stop: Callable[[], bool]) -> Plan:
         """Try again, slower and around whatever was touched, until a curve passes every check."""

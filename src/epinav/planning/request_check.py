@@ -7,7 +7,7 @@ from epinav.core.errors import InputError
 from epinav.core.plan import Goal, PlanRequest, Trajectory
 from epinav.core.track import check_landmarks
 
-MAX_GOALS = 4
+MAX_GOALS = 3
 
 
 def check_request(request: PlanRequest) -> None:

@@ -7,7 +7,7 @@ import casadi
 from epinav.core.geometry import GRAVITY_MPS2
 from epinav.dynamics import flatness, kinematics
 from epinav.dynamics.kernel import Kernel, Symbol, function_of, pull_back_of, symbols
-from epinav.dynamics.observation import expected_pose, pose_jacobian
+from epinav.dynamics.observation import View
 from epinav.models.folder import Model
 
 STEP_SIZE = 11
@@ -39,8 +39,8 @@ def step_functions(model: Model) -> tuple[Any, ...]:
     (same_landmark,) = symbols(1)
     named, dt_s = Rates(*casadi.vertsplit(rates)), step[10]
     attitude = flatness.attitude(flatness.thrust_vector(step[3:6], step[6:9], named.drag_per_s), step[9])
-    view = model.space, model.manifest.camera, casadi.vertcat(step[:6], attitude), landmark
-    pose, jacobian = expected_pose(*view), pose_jacobian(*view)
+    view, state = View.of(model.domain), casadi.vertcat(step[:6], attitude)
+    pose, jacobian = view.expected_pose(state, landmark), view.jacobian(state, landmark)
 
     share, length = casadi.DM(model.manifest.drift.share), casadi.DM(model.manifest.drift.length)
     kept = same_landmark * casadi.exp(-casadi.sqrt(casadi.sumsqr(moved) + 1e-6) / length)

@@ -3,6 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+from epinav.runs.navigator import GATES_AHEAD
 from epinav.core.plan import Plan, PlanRequest
 from epinav.core.sensors import Frame, Sighting
 from epinav.filtering.filter import Filter
@@ -52,6 +53,6 @@ def local_parts(setup: RaceSetup) -> Parts:
     model, scenario = setup.model, setup.scenario
     noise, planner = named_noise(setup.filter, model), Planner(model)
     estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
-    planner.warm_up()
+    planner.warm_up(GATES_AHEAD, rare_shapes=scenario.realtime)
     perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(planner, scenario.realtime)
     return Parts(Simulator(scenario, setup.vehicle), perception, estimator, planning)
