@@ -3,13 +3,13 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from epinav.runs.navigator import GATES_AHEAD
 from epinav.core.plan import Plan, PlanRequest
 from epinav.core.sensors import Frame, Sighting
 from epinav.filtering.filter import Filter
 from epinav.filtering.noise_models import NoiseModel
 from epinav.perception.perceiver import Perceiver
 from epinav.planning.planner import Planner
+from epinav.runs.navigator import GATES_AHEAD
 from epinav.runs.noise_choice import named_noise
 from epinav.runs.parts import Parts
 from epinav.runs.setup import RaceSetup

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install -q -c constraints.txt
+
+.PHONY: race test lint format clean
+
+race: .venv/.installed
+	$(BIN)/epinav race $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+format: .venv/.installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+benchmark-%: .venv/.installed-bench
+	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+clean:
+	rm -rf .venv build dist src/*.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing epinav into .venv"
+	$(INSTALL) -e .
+	@touch $@
+
+.PRECIOUS: .venv/.installed-%
+.venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing epinav[$*] into .venv"
+	$(INSTALL) -e '.[$*]'
+	@touch $@ .venv/.installed

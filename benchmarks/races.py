@@ -1,0 +1,116 @@
+"""Fly three-lap races on many seeds, a row for each way of flying them. The same seeds serve every row."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks import common
+from epinav.core.geometry import Array
+from epinav.core.plan import Method
+from epinav.core.scenario import Scenario
+from epinav.core.track import Track
+from epinav.models.folder import Model
+from epinav.runs.local import local_parts
+from epinav.runs.race import race
+from epinav.runs.scorer import History
+from epinav.runs.setup import RaceSetup
+from epinav.runs.summary import Summary
+from epinav.sim.random_tracks import random_track
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    model: str = "epistemic"
+    filter: str = "calibrated"
+    planner: Method = Method.BELIEF
+    camera: bool = True
+    gps: bool = True
+    map_error_m: float = 0.0
+
+
+SUITES = {
+    "default": (Variant("default"),),
+    "camera": (Variant("default"), Variant("--no-camera", camera=False)),
+}
+
+
+@dataclass(frozen=True)
+class Flight:
+    """`at_gates_m` has a row a gate: the error there, and the sd that the planner had predicted."""
+
+    summary: Summary
+    at_gates_m: Array
+
+
+def fly(job: tuple[Variant, Track, int]) -> Flight:
+    variant, track, seed = job
+    model = Model(variant.model)
+    scenario = Scenario(track, 3, seed, model.manifest.camera if variant.camera else None, variant.gps)
+    setup = RaceSetup(scenario, model, variant.filter, variant.planner, variant.map_error_m)
+    result = race(setup, local_parts(setup))
+    return Flight(result.summary, _at_gates_m(result.scorer.history))
+
+
+def _at_gates_m(history: History) -> Array:
+    plans = [plan for plan in history.plans if plan.trajectory is not None]
+    replaced_s = [plan.belief_stamp_s for plan in plans[1:]] + [np.inf]
+    flown = [plan for plan, until_s in zip(plans, replaced_s, strict=True) if plan.goal_stamps_s[0] < until_s + 0.2]
+    errors_m = np.linalg.norm(history.errors_m(), axis=1)
+    return np.array(
+        [
+            (np.interp(p.goal_stamps_s[0], history.stamps_s, errors_m), p.goal_covariances[0].trace() ** 0.5)
+            for p in flown
+        ]
+    ).reshape(-1, 2)
+
+
+def row_of(name: str, flights: list[Flight], reference: list[Flight]) -> dict[str, object]:
+    def values(field: str, of: list[Flight] = flights) -> Array:
+        return np.array([getattr(flight.summary, field) for flight in of], float)
+
+    errors_m, at_gates_m = values("mean_error_m"), np.vstack([flight.at_gates_m for flight in flights])
+    frames = [flight.summary.frames for flight in flights]
+    flagged = sum(count.get("bad_frame", 0) + count.get("frozen", 0) for count in frames)
+    return {
+        "": name,
+        "Clean races": f"{sum(flight.summary.is_clean for flight in flights)} of {len(flights)}",
+        "Gates": f"{values('gates_passed').sum():.0f} of {values('gates_total').sum():.0f}",
+        "Collisions": f"{values('collisions').sum():.0f}",
+        "Time [s]": f"{np.median(values('race_time_s')):.1f}",
+        "Mean error [m]": common.with_interval(np.mean, errors_m),
+        "Against row 1": common.with_interval(
+            lambda a, b: a.mean() / b.mean(), errors_m, values("mean_error_m", reference), digits=2
+        ),
+        "RMS, whole run [m]": f"{common.rms(values('rms_error_whole_run_m')):.3f}",
+        "NEES": common.with_interval(np.mean, values("nees"), digits=2),
+        "Error at gates / forecast": f"{common.rms(at_gates_m[:, 0]) / common.rms(at_gates_m[:, 1]):.2f}",
+        "Frames flagged": f"{flagged / max(sum(sum(count.values()) for count in frames), 1):.2%}",
+    }
+
+
+def main() -> None:
+    parser = common.parser_for(__doc__, seeds=10)
+    parser.add_argument("--suite", choices=SUITES, default="camera")
+    parser.add_argument("--track", choices=("plain", "mirrored", "generated"), default="plain")
+    parser.add_argument("--filter", metavar="MODULE:CLASS", help="add a row for your own noise model")
+    options = parser.parse_args()
+    variants, seeds, track = SUITES[options.suite], common.seeds_of(options), common.track_of(options)
+    if options.filter:
+        variants += (dataclasses.replace(variants[0], name=options.filter, filter=options.filter),)
+    tracks = {"plain": lambda _: track, "mirrored": lambda _: track.mirrored(), "generated": random_track}[
+        options.track
+    ]
+    jobs = [(variant, tracks(seed), seed) for variant in variants for seed in seeds]
+    flights = common.in_parallel(fly, jobs, options.workers)
+    groups = [flights[start : start + len(seeds)] for start in range(0, len(flights), len(seeds))]
+    print(f"{'generated tracks' if options.track == 'generated' else tracks(0).name}, seeds {seeds[0]} to {seeds[-1]}")
+    common.print_table([row_of(v.name, group, groups[0]) for v, group in zip(variants, groups, strict=True)])
+    for (variant, _, seed), flight in zip(jobs, flights, strict=True):
+        if variant is variants[0] and not flight.summary.is_clean:
+            print(f"{variant.name}, seed {seed}: {flight.summary.verdict}")
+
+
+if __name__ == "__main__":
+    main()

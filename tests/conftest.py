@@ -1,0 +1,23 @@
+import os
+
+# Two test workers on two cores: more threads only fight.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+from epinav.models.folder import Model
+from epinav.planning.planner import Planner
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def model():
+    return Model("epistemic")
+
+
+@pytest.fixture(scope="session")
+def planner(model):
+    return Planner(model)

@@ -1,0 +1,64 @@
+"""Train a small two-axis model from nothing, and filter with it."""
+
+import numpy as np
+import pytest
+
+from epinav.core.belief import Belief, Verdict
+from epinav.core.camera import Camera
+from epinav.core.dataset import Dataset, Domain, Shots
+from epinav.core.pose_space import PoseSpace
+from epinav.core.sensors import Frame
+from epinav.core.track import Landmark
+from epinav.filtering.filter import Filter
+from epinav.perception.perceiver import Perceiver
+from epinav.perception.training import Effort, train
+from epinav.reports.model_report import write_model_report
+from support.scenes import still
+
+SIDE_PX = 16
+
+
+def spots(poses, rng):
+    """A bright spot that moves with x and y."""
+    across = np.linspace(-1.4, 1.4, SIDE_PX)
+    squared = (across[:, None] - poses[:, 0, None, None]) ** 2 + (across - poses[:, 1, None, None]) ** 2
+    light = 0.15 + 0.7 * np.exp(-squared / 0.3) + rng.normal(0, 0.03, squared.shape)
+    return Shots((255 * light.clip(0, 1)).astype(np.uint8)[..., None], poses)
+
+
+@pytest.fixture(scope="module")
+def two_axis(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    domain = Domain(PoseSpace(("x", "y")), Camera(SIDE_PX, SIDE_PX), 1, -np.ones(2), np.ones(2))
+    ends = rng.uniform(-1, (1, 0), (8, 2, 2))
+    clips = tuple(spots(np.linspace(*pair, 30), rng) for pair in ends)
+    dataset = Dataset("spots", domain, spots(rng.uniform(-1, (1, 0), (4000, 2)), rng), clips)
+    return train(dataset, tmp_path_factory.mktemp("model"), Effort(steps=500))
+
+
+def test_it_knows_the_half_that_it_never_saw(two_axis):
+    rng = np.random.default_rng(1)
+    rms = {}
+    for name, (low, high) in {"seen": (-0.9, -0.1), "unseen": (0.5, 0.9)}.items():
+        shots = spots(rng.uniform((-0.9, low), (0.9, high), (200, 2)), rng)
+        errors = Perceiver(two_axis).read(shots.frames)[0] - shots.poses
+        rms[name] = np.sqrt(np.mean(errors**2)), np.sqrt(np.mean(two_axis.cartesian_sd(shots.poses) ** 2))
+    assert rms["seen"][0] < 0.05
+    assert rms["unseen"][0] > 5 * rms["seen"][0]
+    assert all(0.3 < error / expected < 2.5 for error, expected in rms.values()), rms
+    assert two_axis.cartesian_sd(np.array([[3.0, 0.0]])).min() >= 1
+
+
+def test_the_filter_fuses_its_two_axes_only(two_axis):
+    rng, really = np.random.default_rng(2), np.array([[0.3, -0.5]])
+    kalman = Filter(two_axis, [Landmark(np.zeros(3), 0.0)], Belief.at_rest(np.array([0.2, -0.4, 0.0]), sd=0.1))
+    seen = Perceiver(two_axis).perceive(Frame(0.02, 1, spots(really, rng).frames[0]))
+    estimate = kalman.update([still(0.02)], sightings=[seen])
+    assert estimate.outcomes[0].verdict is Verdict.FUSED
+    assert np.allclose(estimate.belief.position_m[:2], really, atol=0.06)
+    assert estimate.belief.covariance[2, 2] > 0.0099 > 2 * estimate.belief.covariance[0, 0]
+
+
+def test_it_has_a_report(two_axis):
+    write_model_report(two_axis, "<spots>", spots(np.array([[0.0, -0.5], [0.0, 0.5]]), np.random.default_rng(3)))
+    assert "Model &lt;spots&gt;" in (two_axis.folder / "report.html").read_text()
