@@ -8,7 +8,8 @@ race: .venv/.installed
 	$(BIN)/epinav race $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m "not realtime"
+	$(BIN)/pytest -m realtime
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

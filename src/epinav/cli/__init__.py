@@ -5,11 +5,19 @@ from typing import Annotated
 
 import typer
 
-from epinav.cli import perceive, race, train, uncertainty
+from epinav.cli import perceive, race, serve, train, uncertainty, up
 from epinav.core.errors import EpinavError, InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (race.race, train.train, perceive.perceive, uncertainty.uncertainty):
+for command in (
+    race.race,
+    train.train,
+    perceive.perceive,
+    uncertainty.uncertainty,
+    serve.serve,
+    up.up,
+    serve.credentials,
+):
     app.command()(command)
 
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from epinav.cli.common import JsonOption, ModelOption, OverwriteOption, progress, stop_on_signal
-from epinav.core.errors import InputError
+from epinav.core.errors import EpinavError, InputError, UnavailableError
 
 if TYPE_CHECKING:
     from epinav.core.track import Track
+    from epinav.runs.parts import Parts
+    from epinav.runs.setup import RaceSetup
     from epinav.runs.summary import Summary
 
 
@@ -37,6 +41,18 @@ def race(
         float, typer.Option(metavar="M", help="The map has each gate wrong by this sd, and 20 degrees a metre of it.")
     ] = 0.0,
     realtime: Annotated[bool, typer.Option("--realtime", help="Fly on the wall clock, not in lockstep.")] = False,
+    remote: Annotated[
+        bool, typer.Option("--remote", help="Fly through the services of epinav up or docker compose.")
+    ] = False,
+    service: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=HOST:PORT", help="Where a service is, if not on its usual port here; may be repeated."
+        ),
+    ] = None,
+    credentials: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For services given as NAME=tls://HOST:PORT.")
+    ] = None,
     fault: Annotated[
         list[str] | None,
         typer.Option(
@@ -65,18 +81,35 @@ def race(
         require_free(out, overwrite)
     loaded.check_files()
 
-    with progress() as show:
+    if (service or credentials) and not remote:
+        raise InputError("--service and --credentials go with --remote")
+    with progress() as show, ExitStack() as stack:
         show("Warming up; the first run compiles for about a minute", 0)
         from epinav.reports.run_folder import race_into
-        from epinav.runs.local import local_parts
 
-        if ":" in noise:
-            sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
-        parts = local_parts(setup)
+        parts = _remote_parts(setup, service or [], credentials, stack) if remote else _local_parts(setup)
         out = out or dated_folder(Path("runs"), "race")
         with stop_on_signal() as stop, writing_to(out, overwrite) as folder:
             summary = race_into(folder, setup, parts, stop, show)
     _print(summary, out, as_json)
+
+
+def _local_parts(setup: RaceSetup) -> Parts:
+    from epinav.runs.local import local_parts
+
+    if ":" in setup.filter:
+        sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
+    return local_parts(setup)
+
+
+def _remote_parts(setup: RaceSetup, addresses: list[str], credentials: Path | None, stack: ExitStack) -> Parts:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    from epinav.runs.remote import Services, remote_parts
+
+    try:
+        return stack.enter_context(remote_parts(setup, Services.parse(addresses, credentials)))
+    except UnavailableError as error:
+        raise EpinavError(f"{error}. Start the services with epinav up, or make services") from None
 
 
 def _track(name: str | None) -> Track:

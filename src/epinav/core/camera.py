@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from epinav.core.checks import require_finite
+from epinav.core.errors import InputError
 from epinav.core.geometry import Array, rotation_from_rpy
+
+_MOST_PIXELS = 1024
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,13 @@ class Camera:
     height_px: int = 96
     horizontal_fov_rad: float = np.pi / 2
     uptilt_rad: float = 0.2
+
+    def check(self) -> None:
+        if not (0 < self.width_px <= _MOST_PIXELS and 0 < self.height_px <= _MOST_PIXELS):
+            raise InputError(f"camera.width_px and camera.height_px must be from 1 to {_MOST_PIXELS}")
+        if not 0.01 < self.horizontal_fov_rad < 3.1:
+            raise InputError(f"camera.horizontal_fov_rad must be between 0.01 and 3.1, got {self.horizontal_fov_rad}")
+        require_finite("camera.uptilt_rad", self.uptilt_rad, ())
 
     @property
     def focal_px(self) -> float:

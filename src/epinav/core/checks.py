@@ -1,5 +1,7 @@
 """Checks of values that come from outside. Each names the field that is wrong."""
 
+from collections.abc import Sized
+
 import numpy as np
 
 from epinav.core.errors import InputError
@@ -24,6 +26,11 @@ def require_unit_quaternion(name: str, quaternion: Array) -> None:
     require_finite(name, quaternion, (4,))
     if abs(quaternion @ quaternion - 1) > 0.02:
         raise InputError(f"{name} must have unit length, got {np.linalg.norm(quaternion):.3g}")
+
+
+def require_few(name: str, items: Sized, most: int) -> None:
+    if len(items) > most:
+        raise InputError(f"{name} may hold {most} at most, got {len(items)}")
 
 
 def require_positive(name: str, value: float, zero_allowed: bool = False) -> None:

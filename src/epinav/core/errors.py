@@ -15,3 +15,27 @@ class ModelMismatchError(InputError):
 
 class UnavailableError(EpinavError):
     """A part did not answer. The same call may succeed later."""
+
+
+class OverloadedError(UnavailableError):
+    """A service's queue is full. The call was not started."""
+
+
+class StaleBeliefError(InputError):
+    """A belief is too old to plan from."""
+
+
+class NotFoundError(InputError):
+    """What was named does not exist, or has expired."""
+
+
+class AccessDeniedError(InputError):
+    """The token is missing or wrong."""
+
+
+class RobotTakenError(InputError):
+    """Another robot is using this id."""
+
+
+class SupersededError(EpinavError):
+    """A newer stream has taken over this robot."""

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from epinav.core.checks import require_finite, require_positive
+from epinav.core.errors import InputError
 from epinav.core.geometry import Array
+
+MAX_CELLS = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,14 @@ class Extent:
         resolution_m = float(np.sqrt(np.prod(high_m - low_m) / cells))
         columns, rows = np.ceil((high_m - low_m) / resolution_m).astype(int).tolist()
         return cls((float(low_m[0]), float(low_m[1])), resolution_m, rows, columns)
+
+    def check(self) -> None:
+        require_finite("extent.origin_m", np.array(self.origin_m), (2,))
+        require_positive("extent.resolution_m", self.resolution_m)
+        if not 0 < self.rows * self.columns <= MAX_CELLS:
+            raise InputError(
+                f"extent.rows x extent.columns must be 1 to {MAX_CELLS:,}, got {self.rows} x {self.columns}"
+            )
 
     @property
     def bounds_m(self) -> tuple[float, float, float, float]:

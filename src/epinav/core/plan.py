@@ -146,6 +146,7 @@ class Plan:
         goal_stamps_s: When each goal is reached.
         goal_covariances: The predicted covariance of position at each goal, shape (goals, 3, 3).
         solve_s: Wall time that the planner took.
+        queue_s: Wall time that the request waited before that.
     """
 
     status: PlanStatus
@@ -156,6 +157,7 @@ class Plan:
     belief_stamp_s: float
     model_hash: str
     solve_s: float
+    queue_s: float = 0.0
 
     @property
     def validity_s(self) -> tuple[float, float]:

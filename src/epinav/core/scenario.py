@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from enum import Enum
 
 from epinav.core.camera import Camera
+from epinav.core.checks import require_few
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.track import Gate, Track, check_landmarks
 
-MAX_LAPS = 100
+MAX_LAPS = MAX_FAULTS = 100
 TICK_S = 0.02
 CAMERA_HZ, GPS_HZ = 30, 10
 GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD = 0.05, 0.02
@@ -64,6 +65,9 @@ class Scenario:
         if not self.track.gates:
             raise InputError("track.gates is empty")
         check_landmarks("track.gates", self.track.gates)
+        require_few("faults", self.faults, MAX_FAULTS)
+        if self.camera is not None:
+            self.camera.check()
 
     @property
     def gates(self) -> tuple[Gate, ...]:
@@ -78,3 +82,16 @@ class Truth:
     stamp_s: float
     state: Array
     in_band: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A race so far. `error_m`, `sd_m` and `nees` are of position, now."""
+
+    gates_passed: int
+    gates_missed: int
+    gates_total: int
+    collisions: int
+    error_m: float
+    sd_m: float
+    nees: float

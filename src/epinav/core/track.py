@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from epinav.core.checks import require_finite, require_positive
-from epinav.core.errors import InputError
+from epinav.core.checks import require_few, require_finite, require_positive
 from epinav.core.geometry import Array, rotation_from_yaw
 
 MAX_LANDMARKS = 1000
@@ -110,7 +109,6 @@ class Track:
 
 def check_landmarks(name: str, landmarks: Sequence[Landmark]) -> None:
     """Raise `InputError`, naming the field, unless they are well formed and few enough."""
-    if len(landmarks) > MAX_LANDMARKS:
-        raise InputError(f"{name} may hold {MAX_LANDMARKS} at most, got {len(landmarks)}")
+    require_few(name, landmarks, MAX_LANDMARKS)
     for index, landmark in enumerate(landmarks):
         landmark.check(f"{name}[{index}]")

@@ -17,7 +17,7 @@ from epinav.filtering.fixes import FixFuser
 from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import CalibratedNoise, NoiseModel
 from epinav.filtering.sightings import SightingFuser
-from epinav.filtering.state import FilterState
+from epinav.filtering.state import FilterState, Settled
 from epinav.models.folder import Model
 
 REWIND_S = 0.5
@@ -56,7 +56,7 @@ class Filter:
         self._propagator = Propagator(vehicle or Vehicle())
         self._landmarks = LandmarkMap(landmarks, model.space.size)
         self.reset(start)
-        self._fuse_fix = FixFuser(self._propagator, len(self._base.covariance))
+        self._fuse_fix = FixFuser(self._propagator, len(self.settled.state.covariance))
         self._fuse_sighting = SightingFuser(model, self._landmarks, noise or CalibratedNoise(model), self._propagator)
         # One throwaway update compiles the maths before any clock starts.
         self.update(fixes=[Fix(start.stamp_s + 0.01, 0, start.position_m, start.quaternion_wxyz, 1.0, 1.0)])
@@ -68,11 +68,15 @@ class Filter:
         size = self._model.space.size
         extra_variances = np.append(np.ones(size), self._landmarks.prior_variances)
         mean, covariance = self._propagator.from_belief(start, extra_variances)
-        self._base = FilterState(
-            start.stamp_s, mean, covariance, 0 * extra_variances, -1, np.zeros(size), start.stamp_s
-        )
-        self._base_key = (start.stamp_s, _ORDER_AT_ONE_STAMP[Motion])
-        self._base_motion: Motion | None = None
+        state = FilterState(start.stamp_s, mean, covariance, 0 * extra_variances, -1, np.zeros(size), start.stamp_s)
+        self.resume(Settled(state, _ORDER_AT_ONE_STAMP[Motion], None))
+
+    def resume(self, settled: Settled) -> None:
+        """Go back to an earlier `settled`, of this filter or one built like it.
+
+        Given again the readings that followed, it reaches exactly the same belief.
+        """
+        self.settled = settled
         self._events: list[_Event] = []
 
     def update(
@@ -99,7 +103,7 @@ class Filter:
         event = _Event((reading.stamp_s, _ORDER_AT_ONE_STAMP[type(reading)]), reading)
         index = bisect.bisect_left(self._events, event.key, key=lambda other: other.key)
         repeated = index < len(self._events) and self._events[index].key == event.key
-        if repeated or event.key <= self._base_key:
+        if repeated or event.key <= (self.settled.state.stamp_s, self.settled.order):
             if not isinstance(reading, Motion):
                 sensor = Sensor.GPS if isinstance(reading, Fix) else Sensor.CAMERA
                 verdict = Verdict.REPEATED if repeated else Verdict.TOO_LATE
@@ -117,7 +121,7 @@ class Filter:
         first = len(self._events)
         while first and self._events[first - 1].after is None:
             first -= 1
-        state = (self._events[first - 1].after if first else None) or self._base
+        state = (self._events[first - 1].after if first else None) or self.settled.state
         for index in range(first, len(self._events)):
             event = self._events[index]
             reading = event.reading
@@ -137,7 +141,7 @@ class Filter:
         reading = self._events[index].reading
         if isinstance(reading, Motion):
             return reading
-        earlier = [self._base_motion, *(event.reading for event in self._events[:index])]
+        earlier = [self.settled.motion, *(event.reading for event in self._events[:index])]
         for side in ((event.reading for event in self._events[index:]), reversed(earlier)):
             motion = next((other for other in side if isinstance(other, Motion)), None)
             if motion is not None and abs(motion.stamp_s - reading.stamp_s) <= LONGEST_SAMPLE_S:
@@ -147,9 +151,8 @@ class Filter:
     def _forget_before(self, stamp_s: float) -> None:
         while self._events and self._events[0].key[0] < stamp_s:
             oldest = self._events.pop(0)
-            self._base, self._base_key = oldest.after or self._base, oldest.key
-            if isinstance(oldest.reading, Motion):
-                self._base_motion = oldest.reading
+            motion = oldest.reading if isinstance(oldest.reading, Motion) else self.settled.motion
+            self.settled = Settled(oldest.after or self.settled.state, oldest.key[1], motion)
 
     def _check(self, reading: Reading) -> None:
         require_finite("stamp_s", reading.stamp_s, (), limit=math.inf)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from epinav.core.geometry import Array
+from epinav.core.sensors import Motion
 
 
 class Dispute(NamedTuple):
@@ -31,3 +32,16 @@ class FilterState(NamedTuple):
     fused_s: float
     digest: int | None = None
     dispute: Dispute | None = None
+
+
+class Settled(NamedTuple):
+    """The state at the edge of the rewind window, which no late reading can change.
+
+    Attributes:
+        order: Of the last reading in it, among readings of one stamp.
+        motion: The last motion sample in it.
+    """
+
+    state: FilterState
+    order: int
+    motion: Motion | None

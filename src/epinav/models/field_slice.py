@@ -32,9 +32,11 @@ def position_sd_slice(
     centres_m = np.array([landmark.position_m for landmark in landmarks]).reshape(-1, 3)
     yaws_rad, tree = np.array([landmark.yaw_rad for landmark in landmarks]), KDTree(centres_m[:, :2])
     ranks = range(1, min(_NEAREST_LANDMARKS, len(landmarks)) + 1)
+    reach_m = float(np.linalg.norm(range_corners_m(model)[:, :2], axis=1).max())
     for start in range(0, len(values) if landmarks else 0, _CELLS_AT_ONCE):
         check()
         cells = np.arange(start, min(start + _CELLS_AT_ONCE, len(values)))
+        cells = cells[np.isfinite(tree.query(extent.centres_m(cells), distance_upper_bound=reach_m)[0])]
         points_m = extent.centres_m(cells)
         for nearest in tree.query(points_m, ranks)[1].T:
             todo = np.isnan(values[cells])
@@ -44,6 +46,12 @@ def position_sd_slice(
             local_m = np.einsum("ni,nij->nj", offsets_m, rotation_from_yaw(yaws_rad[chosen]))
             values[cells[todo]] = _position_sd_m(model, local_m)
     return Grid(extent, values.reshape(extent.rows, extent.columns))
+
+
+def range_corners_m(model: Model) -> Array:
+    """Camera positions, in the landmark's frame, at the corners and middles of the trusted range."""
+    levels = np.linspace(model.manifest.trusted_lower, model.manifest.trusted_upper, 3).T
+    return model.space.decode(np.reshape(np.meshgrid(*levels), (model.space.size, -1)).T)[0]
 
 
 def _position_sd_m(model: Model, local_m: Array) -> Array:

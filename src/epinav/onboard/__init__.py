@@ -1,1 +1,1 @@
-"""What flies with the robot: dead reckoning, the tracker and plan expiry."""
+"""What flies with the robot: the tracker and plan expiry."""

@@ -23,6 +23,10 @@ class Perceiver:
         self._perception = _session(model.read(PERCEPTION_FILE))
         self.perceive(Frame(0.0, 0, np.zeros(self.frame_shape, np.uint8)))  # the first run is the slow one
 
+    @property
+    def device(self) -> str:
+        return "cuda" if "CUDAExecutionProvider" in self._perception.get_providers() else "cpu"
+
     def perceive(self, frame: Frame) -> Sighting:
         pixels = np.ascontiguousarray(frame.pixels)
         poses, learned_sds = self.read(pixels[None])
@@ -41,7 +45,7 @@ class Perceiver:
         """Poses, and the variance head's sds, of a batch of frames."""
         if frames.shape[1:] != self.frame_shape or frames.dtype != np.uint8:
             raise InputError(
-                f"pixels must be uint8 with height, width and channels {self.frame_shape} for model "
+                f"frame.pixels must be uint8 with height, width and channels {self.frame_shape} for model "
                 f"{self.model.name}; got {frames.dtype} {frames.shape[1:]}"
             )
         poses, learned_sds = self._perception.run(None, {"frames": frames})

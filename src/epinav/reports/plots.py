@@ -11,10 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter
 
 from epinav.core.geometry import Array
-from epinav.core.grid import Extent
+from epinav.core.grid import Extent, Grid
 from epinav.core.track import GATE_BAR_M, Gate, Landmark
-from epinav.models.field_slice import position_sd_slice
+from epinav.models.field_slice import position_sd_slice, range_corners_m
 from epinav.models.folder import Model
+from epinav.runs.parts import FieldSlicer
 from epinav.runs.scorer import History
 
 _DPI = 130
@@ -24,11 +25,11 @@ _ELLIPSE_EVERY, _ELLIPSE_ZOOM = 10, 4
 _MOST_LABELS = 60
 
 
-def track_map(model: Model, gates: Sequence[Gate], history: History) -> Figure:
+def track_map(slice_field: FieldSlicer, gates: Sequence[Gate], history: History) -> Figure:
     """The flight from above, over the uncertainty field."""
     true_m, estimates_m = np.array(history.true_states)[:, :3], np.array(history.estimates_m)
     extent = Extent.around(np.vstack([true_m, [gate.position_m for gate in gates]]), 5.0, 90_000)
-    axes = _field_axes(model, gates, extent)
+    axes = _field_axes(slice_field(gates, extent))
     axes.plot(*true_m[:, :2].T, color=_TRUE, linewidth=1.6, label="true path")
     axes.plot(*estimates_m[:, :2].T, color=_ESTIMATE, linewidth=0.7, label="estimate")
     first_lap = np.flatnonzero(np.array(history.next_gates) < len(gates))[::_ELLIPSE_EVERY]
@@ -58,9 +59,8 @@ def track_map(model: Model, gates: Sequence[Gate], history: History) -> Figure:
 
 def blind_spots(model: Model) -> Figure:
     """The field around one landmark, which is flown through from the left of the picture."""
-    corners = np.array(np.meshgrid(*np.linspace(model.manifest.trusted_lower, model.manifest.trusted_upper, 3).T))
-    reach_m = np.vstack([model.space.decode(corners.reshape(model.space.size, -1).T)[0], np.zeros(3)])
-    axes = _field_axes(model, [Landmark(np.zeros(3), 0.0)], Extent.around(reach_m, 2.5, 60_000))
+    extent = Extent.around(np.vstack([range_corners_m(model), np.zeros(3)]), 2.5, 60_000)
+    axes = _field_axes(position_sd_slice(model, [Landmark(np.zeros(3), 0.0)], extent))
     if model.manifest.landmark_size_m is not None:
         _draw_gate(axes, Gate(np.zeros(3), 0.0, *model.manifest.landmark_size_m), "")
     return _figure_of(axes)
@@ -89,12 +89,12 @@ def error_bands(history: History) -> Figure:
     return figure
 
 
-def _field_axes(model: Model, landmarks: Sequence[Landmark], extent: Extent) -> Axes:
+def _field_axes(field: Grid) -> Axes:
+    extent, values = field.extent, field.values
     height = float(np.clip(1.0 + 8.3 * extent.rows / extent.columns, 4, 8))
     figure = Figure((10, height), dpi=_DPI, layout="constrained")
     axes = figure.add_subplot(aspect="equal", xlabel="x [m]", ylabel="y [m]")
-    values = position_sd_slice(model, landmarks, extent).values
-    image = axes.imshow(values, "YlOrBr", LogNorm(*_SD_RANGE_M), origin="lower", extent=extent.bounds_m, alpha=0.8)
+    image = axes.imshow(values, "YlOrBr", LogNorm(*_SD_RANGE_M), origin="lower", extent=extent.bounds_m, alpha=0.6)
     label = "position error expected of one frame [m]"
     figure.colorbar(image, label=label, shrink=0.8, ticks=[0.03, 0.1, 0.3, 1, 3], format=FormatStrFormatter("%g"))
     return axes

@@ -7,11 +7,14 @@ import numpy as np
 from epinav.reports import plots
 from epinav.reports.page import write_page
 from epinav.reports.views import View
+from epinav.runs.parts import FieldSlicer
 from epinav.runs.race import RaceResult
 from epinav.runs.setup import RaceSetup
 
 
-def write_race_report(path: Path, setup: RaceSetup, result: RaceResult, views: list[View]) -> None:
+def write_race_report(
+    path: Path, setup: RaceSetup, result: RaceResult, views: list[View], slice_field: FieldSlicer
+) -> None:
     history, gates = result.scorer.history, setup.scenario.track.gates
     durations_s = {
         "Frame to belief": history.frame_s,
@@ -24,7 +27,7 @@ def write_race_report(path: Path, setup: RaceSetup, result: RaceResult, views: l
         "race.html.j2",
         summary=result.summary,
         missed=[divmod(index, len(gates)) for index, passed in enumerate(result.scorer.progress.passed) if not passed],
-        track_map=plots.track_map(setup.model, gates, history) if flew else None,
+        track_map=plots.track_map(slice_field, gates, history) if flew else None,
         error_bands=plots.error_bands(history) if flew else None,
         views=views,
         timings_ms={

@@ -40,5 +40,5 @@ def race_into(
     on_progress("Writing the report", 1)
     from epinav.reports.race_report import write_race_report  # matplotlib is slow to load, so fly first
 
-    write_race_report(folder / REPORT_FILE, setup, result, album.views())
+    write_race_report(folder / REPORT_FILE, setup, result, album.views(), parts.slice_field)
     return result.summary

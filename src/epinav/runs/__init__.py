@@ -1,1 +1,1 @@
-"""The race loop, scoring, recording and reports."""
+"""The race loop, scoring and recording."""

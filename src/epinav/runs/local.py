@@ -2,11 +2,13 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from epinav.core.plan import Plan, PlanRequest
 from epinav.core.sensors import Frame, Sighting
 from epinav.filtering.filter import Filter
 from epinav.filtering.noise_models import NoiseModel
+from epinav.models.field_slice import position_sd_slice
 from epinav.perception.perceiver import Perceiver
 from epinav.planning.planner import Planner
 from epinav.runs.navigator import GATES_AHEAD
@@ -55,4 +57,4 @@ def local_parts(setup: RaceSetup) -> Parts:
     estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
     planner.warm_up(GATES_AHEAD, rare_shapes=scenario.realtime)
     perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(planner, scenario.realtime)
-    return Parts(Simulator(scenario, setup.vehicle), perception, estimator, planning)
+    return Parts(Simulator(scenario, setup.vehicle), perception, estimator, planning, partial(position_sd_slice, model))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from epinav.core.belief import Belief, Estimate
-from epinav.core.errors import UnavailableError
+from epinav.core.errors import EpinavError
 from epinav.core.plan import Goal, Plan, PlanRequest, Sensing, Trajectory
 from epinav.core.progress import GateProgress
 from epinav.core.scenario import (
@@ -55,7 +55,7 @@ class Navigator:
                 self._asked_s, self._asked_for = belief.stamp_s, len(self.progress.passed)
                 self._asked_with = self._estimated
                 self._pending = self._planning.submit(self.request(belief, flying))
-        except UnavailableError as error:
+        except EpinavError as error:
             self._pending, self.trouble = None, str(error)
         return None
 
@@ -74,7 +74,7 @@ class Navigator:
             sensing=self._sensing,
             method=self._method,
             start_delay_s=PLAN_DELAY_S,
-            previous=flying,
+            previous=flying and flying.sample(belief.stamp_s + np.array([0, PLAN_DELAY_S])),  # the rest is not read
             budget_s=_REALTIME_BUDGET_S if self._realtime else None,
         )
 

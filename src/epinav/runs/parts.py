@@ -3,14 +3,16 @@
 Any call may raise `UnavailableError`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from epinav.core.belief import Estimate
+from epinav.core.grid import Extent, Grid
 from epinav.core.plan import Plan, PlanRequest
-from epinav.core.scenario import Truth
+from epinav.core.scenario import Score, Truth
 from epinav.core.sensors import Fix, Frame, Motion, Readings, Sighting
+from epinav.core.track import Landmark
 from epinav.core.vehicle import Command
 
 
@@ -37,9 +39,16 @@ class Planning(Protocol):
     def submit(self, request: PlanRequest) -> PendingPlan: ...
 
 
+FieldSlicer = Callable[[Sequence[Landmark], Extent], Grid]
+
+
 @dataclass(frozen=True)
 class Parts:
+    """`publish` is given the score at every tick, for dashboards."""
+
     world: World
     perception: Perception
     estimator: Estimator
     planning: Planning
+    slice_field: FieldSlicer
+    publish: Callable[[Score], None] | None = None

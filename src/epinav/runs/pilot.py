@@ -1,20 +1,18 @@
 """The robot's side of a race: readings in, a command out. It never sees the truth."""
 
 import time
-from collections import deque
 from dataclasses import dataclass
 
 from epinav.core.belief import Belief, Estimate
-from epinav.core.errors import UnavailableError
+from epinav.core.errors import EpinavError
 from epinav.core.plan import Plan
 from epinav.core.sensors import Motion, Readings, Sighting
-from epinav.core.vehicle import Command, Vehicle
+from epinav.core.vehicle import Command
+from epinav.filtering.filter import Filter
 from epinav.onboard.autopilot import Autopilot
-from epinav.onboard.dead_reckoning import DeadReckoner
 from epinav.runs.navigator import Navigator
 from epinav.runs.parts import Estimator, Perception
-
-_MOTIONS_KEPT = 1000
+from epinav.runs.setup import RaceSetup
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -30,20 +28,16 @@ class Tick:
 
 
 class Pilot:
-    """Flies on through the loss of any remote part, on the IMU and the plan it has."""
+    """Flies on through the loss of any remote part.
 
-    def __init__(
-        self,
-        perception: Perception,
-        estimator: Estimator,
-        navigator: Navigator,
-        vehicle: Vehicle,
-        start: Belief,
-    ) -> None:
-        self.navigator, self.autopilot = navigator, Autopilot(vehicle, start)
-        self._perception, self._estimator, self._reckoner = perception, estimator, DeadReckoner(vehicle)
-        self._belief = start
-        self._motions: deque[Motion] = deque(maxlen=_MOTIONS_KEPT)
+    While the filter is away, a standby one carries its last belief forward on the IMU and GPS.
+    """
+
+    def __init__(self, perception: Perception, estimator: Estimator, navigator: Navigator, setup: RaceSetup) -> None:
+        self.navigator, self.autopilot = navigator, Autopilot(setup.vehicle, setup.start)
+        self._perception, self._estimator = perception, estimator
+        self._standby = Filter(setup.model, (), setup.start, setup.vehicle)
+        self._last_answer: Belief | None = None
 
     def tick(self, readings: Readings) -> Tick:
         motions = self.autopilot.motions(readings.stamp_s, readings.motions)
@@ -62,15 +56,15 @@ class Pilot:
         sightings: list[Sighting] = []
         try:
             sightings += map(self._perception.perceive, readings.frames)
-        except UnavailableError as error:
+        except EpinavError as error:
             troubles.append(str(error))
-        self._motions += motions
         try:
             estimate = self._estimator.update(motions, readings.fixes, sightings)
-        except UnavailableError as error:
-            estimate = Estimate(self._belief, degraded=str(error))
-        self._belief = estimate.belief
-        if self._belief.stamp_s < motions[-1].stamp_s:
-            self._belief = self._reckoner.advance(self._belief, self._motions)
+            self._last_answer = estimate.belief
+        except EpinavError as error:
+            troubles.append(str(error))
+            if self._last_answer is not None:
+                self._standby.reset(self._last_answer)
+            estimate, self._last_answer = self._standby.update(motions, readings.fixes), None
         degraded = "; ".join(filter(None, [*troubles, estimate.degraded]))
-        return Estimate(self._belief, estimate.outcomes, degraded, estimate.landmarks)
+        return Estimate(estimate.belief, estimate.outcomes, degraded, estimate.landmarks)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from epinav.core.errors import UnavailableError
+from epinav.core.errors import EpinavError
 from epinav.core.geometry import GRAVITY_MPS2
 from epinav.core.scenario import Truth
 from epinav.core.vehicle import Command
@@ -22,7 +22,8 @@ from epinav.runs.summary import FINISHED, INTERRUPTED, Summary, summarise
 
 Observer = Callable[[Tick, Truth, Scorer], None]
 
-_HOVER_PATIENCE_S = 5.0
+_HOVER_PATIENCE_S = 20.0
+"""Long enough for a planner to be restarted."""
 _SLOWEST_MPS = 0.5
 
 
@@ -43,7 +44,7 @@ def race(
     """
     scenario, vehicle = setup.scenario, setup.vehicle
     navigator = Navigator(setup, parts.planning)
-    pilot = Pilot(parts.perception, parts.estimator, navigator, vehicle, setup.start)
+    pilot = Pilot(parts.perception, parts.estimator, navigator, setup)
     scorer = Scorer(scenario, vehicle.radius_m)
     places_m = [scenario.track.start.position_m, *(gate.position_m for gate in scenario.gates)]
     time_limit_s = 30 + sum(np.linalg.norm(b - a) for a, b in itertools.pairwise(places_m)) / _SLOWEST_MPS
@@ -54,12 +55,14 @@ def race(
         while not ended:
             try:
                 readings, truth = parts.world.step(command), parts.world.truth()
-            except UnavailableError as error:
+            except EpinavError as error:
                 ended = str(error)
                 break
             tick = pilot.tick(readings)
             command = tick.command
             scorer.record(truth, tick)
+            if parts.publish is not None:
+                parts.publish(scorer.score())
             for observe in observers:
                 observe(tick, truth, scorer)
             ended = INTERRUPTED if stop and stop.is_set() else _ending(pilot, scorer, truth.stamp_s, time_limit_s)

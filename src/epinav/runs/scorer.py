@@ -9,7 +9,7 @@ from epinav.core.belief import Sensor
 from epinav.core.geometry import Array
 from epinav.core.plan import Plan
 from epinav.core.progress import GateProgress
-from epinav.core.scenario import Scenario, Truth
+from epinav.core.scenario import Scenario, Score, Truth
 from epinav.core.track import GATE_BAR_M
 from epinav.runs.pilot import Tick
 
@@ -66,6 +66,13 @@ class Scorer:
         if self.hit_ground or (touching and not self._touching):
             self.history.collisions_m.append(end_m)
         self._position_m, self._touching = end_m, touching
+
+    def score(self) -> Score:
+        history, passed = self.history, self.progress.passed
+        error_m, covariance = history.estimates_m[-1] - history.true_states[-1][:3], history.covariances[-1]
+        counts = (sum(passed), passed.count(False), len(self.progress.gates), len(history.collisions_m))
+        nees = float(error_m @ np.linalg.solve(covariance, error_m)) / 3
+        return Score(*counts, float(error_m @ error_m) ** 0.5, float(covariance.trace()) ** 0.5, nees)
 
     def record(self, truth: Truth, tick: Tick) -> None:
         self.move_to(truth)

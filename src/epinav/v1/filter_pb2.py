@@ -15,27 +15,27 @@ _sym_db = _symbol_database.Default()
 from epinav.v1 import types_pb2 as epinav_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x65pinav/v1/filter.proto\x12\tepinav.v1\x1a\x15\x65pinav/v1/types.proto\"V\n\x0cTrackRequest\x12#\n\x07opening\x18\x01 \x01(\x0b\x32\x12.epinav.v1.Opening\x12!\n\x07\x62\x61tches\x18\x02 \x03(\x0b\x32\x10.epinav.v1.Batch\"\xd5\x01\n\x07Opening\x12\x10\n\x08robot_id\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\r\n\x05\x65poch\x18\x03 \x01(\x04\x12 \n\x05start\x18\x04 \x01(\x0b\x32\x11.epinav.v1.Belief\x12\x16\n\x0estart_sequence\x18\x05 \x01(\x04\x12&\n\tlandmarks\x18\x06 \x03(\x0b\x32\x13.epinav.v1.Landmark\x12#\n\x07vehicle\x18\x07 \x01(\x0b\x32\x12.epinav.v1.Vehicle\x12\x13\n\x0bnoise_model\x18\x08 \x01(\t\"\x84\x01\n\x05\x42\x61tch\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\"\n\x07motions\x18\x02 \x03(\x0b\x32\x11.epinav.v1.Motion\x12\x1d\n\x05\x66ixes\x18\x03 \x03(\x0b\x32\x0e.epinav.v1.Fix\x12&\n\tsightings\x18\x04 \x03(\x0b\x32\x13.epinav.v1.Sighting\"\xf5\x01\n\rTrackResponse\x12!\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x11.epinav.v1.Belief\x12$\n\x08outcomes\x18\x02 \x03(\x0b\x32\x12.epinav.v1.Outcome\x12\x10\n\x08\x64\x65graded\x18\x03 \x01(\t\x12&\n\tlandmarks\x18\x04 \x03(\x0b\x32\x13.epinav.v1.Landmark\x12\x10\n\x08sequence\x18\x05 \x01(\x04\x12\x1d\n\x15\x63heckpointed_sequence\x18\x06 \x01(\x04\x12\r\n\x05\x65poch\x18\x07 \x01(\x04\x12!\n\x06timing\x18\x08 \x01(\x0b\x32\x11.epinav.v1.Timing\"\xb2\x01\n\x07Outcome\x12!\n\x06sensor\x18\x01 \x01(\x0e\x32\x11.epinav.v1.Sensor\x12\x0f\n\x07stamp_s\x18\x02 \x01(\x01\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12#\n\x07verdict\x18\x04 \x01(\x0e\x32\x12.epinav.v1.Verdict\x12\x10\n\x03nis\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08landmark\x18\x06 \x01(\rH\x01\x88\x01\x01\x42\x06\n\x04_nisB\x0b\n\t_landmark*C\n\x06Sensor\x12\x16\n\x12SENSOR_UNSPECIFIED\x10\x00\x12\x11\n\rSENSOR_CAMERA\x10\x01\x12\x0e\n\nSENSOR_GPS\x10\x02*\xe8\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_FUSED\x10\x01\x12\x15\n\x11VERDICT_RECOVERED\x10\x02\x12\x13\n\x0fVERDICT_OUTLIER\x10\x03\x12\x15\n\x11VERDICT_AMBIGUOUS\x10\x04\x12\x17\n\x13VERDICT_NO_LANDMARK\x10\x05\x12\x15\n\x11VERDICT_BAD_FRAME\x10\x06\x12\x12\n\x0eVERDICT_FROZEN\x10\x07\x12\x14\n\x10VERDICT_REPEATED\x10\x08\x12\x14\n\x10VERDICT_TOO_LATE\x10\t2O\n\rFilterService\x12>\n\x05Track\x12\x17.epinav.v1.TrackRequest\x1a\x18.epinav.v1.TrackResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x65pinav/v1/filter.proto\x12\tepinav.v1\x1a\x15\x65pinav/v1/types.proto\"V\n\x0cTrackRequest\x12#\n\x07opening\x18\x01 \x01(\x0b\x32\x12.epinav.v1.Opening\x12!\n\x07\x62\x61tches\x18\x02 \x03(\x0b\x32\x10.epinav.v1.Batch\"\xe9\x01\n\x07Opening\x12\x10\n\x08robot_id\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\r\n\x05\x65poch\x18\x03 \x01(\x04\x12 \n\x05start\x18\x04 \x01(\x0b\x32\x11.epinav.v1.Belief\x12\x16\n\x0estart_sequence\x18\x05 \x01(\x04\x12&\n\tlandmarks\x18\x06 \x03(\x0b\x32\x13.epinav.v1.Landmark\x12#\n\x07vehicle\x18\x07 \x01(\x0b\x32\x12.epinav.v1.Vehicle\x12\x13\n\x0bnoise_model\x18\x08 \x01(\t\x12\x12\n\nmodel_hash\x18\t \x01(\t\"\x84\x01\n\x05\x42\x61tch\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\"\n\x07motions\x18\x02 \x03(\x0b\x32\x11.epinav.v1.Motion\x12\x1d\n\x05\x66ixes\x18\x03 \x03(\x0b\x32\x0e.epinav.v1.Fix\x12&\n\tsightings\x18\x04 \x03(\x0b\x32\x13.epinav.v1.Sighting\"\xf5\x01\n\rTrackResponse\x12!\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x11.epinav.v1.Belief\x12$\n\x08outcomes\x18\x02 \x03(\x0b\x32\x12.epinav.v1.Outcome\x12\x10\n\x08\x64\x65graded\x18\x03 \x01(\t\x12&\n\tlandmarks\x18\x04 \x03(\x0b\x32\x13.epinav.v1.Landmark\x12\x10\n\x08sequence\x18\x05 \x01(\x04\x12\x1d\n\x15\x63heckpointed_sequence\x18\x06 \x01(\x04\x12\r\n\x05\x65poch\x18\x07 \x01(\x04\x12!\n\x06timing\x18\x08 \x01(\x0b\x32\x11.epinav.v1.Timing\"\xb2\x01\n\x07Outcome\x12!\n\x06sensor\x18\x01 \x01(\x0e\x32\x11.epinav.v1.Sensor\x12\x0f\n\x07stamp_s\x18\x02 \x01(\x01\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12#\n\x07verdict\x18\x04 \x01(\x0e\x32\x12.epinav.v1.Verdict\x12\x10\n\x03nis\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08landmark\x18\x06 \x01(\rH\x01\x88\x01\x01\x42\x06\n\x04_nisB\x0b\n\t_landmark*C\n\x06Sensor\x12\x16\n\x12SENSOR_UNSPECIFIED\x10\x00\x12\x11\n\rSENSOR_CAMERA\x10\x01\x12\x0e\n\nSENSOR_GPS\x10\x02*\xe8\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_FUSED\x10\x01\x12\x15\n\x11VERDICT_RECOVERED\x10\x02\x12\x13\n\x0fVERDICT_OUTLIER\x10\x03\x12\x15\n\x11VERDICT_AMBIGUOUS\x10\x04\x12\x17\n\x13VERDICT_NO_LANDMARK\x10\x05\x12\x15\n\x11VERDICT_BAD_FRAME\x10\x06\x12\x12\n\x0eVERDICT_FROZEN\x10\x07\x12\x14\n\x10VERDICT_REPEATED\x10\x08\x12\x14\n\x10VERDICT_TOO_LATE\x10\t2O\n\rFilterService\x12>\n\x05Track\x12\x17.epinav.v1.TrackRequest\x1a\x18.epinav.v1.TrackResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'epinav.v1.filter_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_SENSOR']._serialized_start=928
-  _globals['_SENSOR']._serialized_end=995
-  _globals['_VERDICT']._serialized_start=998
-  _globals['_VERDICT']._serialized_end=1230
+  _globals['_SENSOR']._serialized_start=948
+  _globals['_SENSOR']._serialized_end=1015
+  _globals['_VERDICT']._serialized_start=1018
+  _globals['_VERDICT']._serialized_end=1250
   _globals['_TRACKREQUEST']._serialized_start=60
   _globals['_TRACKREQUEST']._serialized_end=146
   _globals['_OPENING']._serialized_start=149
-  _globals['_OPENING']._serialized_end=362
-  _globals['_BATCH']._serialized_start=365
-  _globals['_BATCH']._serialized_end=497
-  _globals['_TRACKRESPONSE']._serialized_start=500
-  _globals['_TRACKRESPONSE']._serialized_end=745
-  _globals['_OUTCOME']._serialized_start=748
-  _globals['_OUTCOME']._serialized_end=926
-  _globals['_FILTERSERVICE']._serialized_start=1232
-  _globals['_FILTERSERVICE']._serialized_end=1311
+  _globals['_OPENING']._serialized_end=382
+  _globals['_BATCH']._serialized_start=385
+  _globals['_BATCH']._serialized_end=517
+  _globals['_TRACKRESPONSE']._serialized_start=520
+  _globals['_TRACKRESPONSE']._serialized_end=765
+  _globals['_OUTCOME']._serialized_start=768
+  _globals['_OUTCOME']._serialized_end=946
+  _globals['_FILTERSERVICE']._serialized_start=1252
+  _globals['_FILTERSERVICE']._serialized_end=1331
 # @@protoc_insertion_point(module_scope)

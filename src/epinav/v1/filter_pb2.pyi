@@ -48,7 +48,7 @@ class TrackRequest(_message.Message):
     def __init__(self, opening: _Optional[_Union[Opening, _Mapping]] = ..., batches: _Optional[_Iterable[_Union[Batch, _Mapping]]] = ...) -> None: ...
 
 class Opening(_message.Message):
-    __slots__ = ("robot_id", "owner", "epoch", "start", "start_sequence", "landmarks", "vehicle", "noise_model")
+    __slots__ = ("robot_id", "owner", "epoch", "start", "start_sequence", "landmarks", "vehicle", "noise_model", "model_hash")
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +57,7 @@ class Opening(_message.Message):
     LANDMARKS_FIELD_NUMBER: _ClassVar[int]
     VEHICLE_FIELD_NUMBER: _ClassVar[int]
     NOISE_MODEL_FIELD_NUMBER: _ClassVar[int]
+    MODEL_HASH_FIELD_NUMBER: _ClassVar[int]
     robot_id: str
     owner: str
     epoch: int
@@ -65,7 +66,8 @@ class Opening(_message.Message):
     landmarks: _containers.RepeatedCompositeFieldContainer[_types_pb2.Landmark]
     vehicle: _types_pb2.Vehicle
     noise_model: str
-    def __init__(self, robot_id: _Optional[str] = ..., owner: _Optional[str] = ..., epoch: _Optional[int] = ..., start: _Optional[_Union[_types_pb2.Belief, _Mapping]] = ..., start_sequence: _Optional[int] = ..., landmarks: _Optional[_Iterable[_Union[_types_pb2.Landmark, _Mapping]]] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., noise_model: _Optional[str] = ...) -> None: ...
+    model_hash: str
+    def __init__(self, robot_id: _Optional[str] = ..., owner: _Optional[str] = ..., epoch: _Optional[int] = ..., start: _Optional[_Union[_types_pb2.Belief, _Mapping]] = ..., start_sequence: _Optional[int] = ..., landmarks: _Optional[_Iterable[_Union[_types_pb2.Landmark, _Mapping]]] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., noise_model: _Optional[str] = ..., model_hash: _Optional[str] = ...) -> None: ...
 
 class Batch(_message.Message):
     __slots__ = ("sequence", "motions", "fixes", "sightings")

@@ -1,0 +1,1 @@
+"""The five gRPC services. Each converts, calls the library and converts back."""

@@ -1,0 +1,1 @@
+"""What every server has: limits, access, health, metrics, logs and a store."""

@@ -1,0 +1,62 @@
+"""What a server asks of the service that it hosts."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import grpc
+from prometheus_client import CollectorRegistry
+
+from epinav.core.errors import InputError
+
+from .settings import Settings
+from .workers import Workers
+
+_LONGEST_DEADLINE_S = 60.0
+_NO_DEADLINE_S = 1e9
+"""With no deadline set, gRPC says that centuries remain."""
+_ANSWER_S = 0.02
+"""Work stops this long before the deadline, so that its answer still arrives."""
+
+
+class Service(ABC):
+    """Its methods raise `EpinavError`, and the server turns that into a status."""
+
+    descriptor: ClassVar[Any]
+    add_to_server: ClassVar[Callable[[Any, grpc.Server], None]]
+    working: ClassVar[int] = 1
+    waiting: ClassVar[int] = 8
+    streams: ClassVar[int] = 0
+
+    def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
+        """Quick. Anything slow belongs in `warm_up`."""
+        self.settings, self.workers = settings, Workers(self.working, self.waiting, registry)
+        self.model_hash = ""
+        self.pose_axes: tuple[str, ...] = ()
+        if settings.require_cuda and self.descriptor.name != "PerceptionService":
+            raise InputError("only perception can use CUDA")
+
+    @abstractmethod
+    def warm_up(self) -> None:
+        """Load and compile all that any call could need."""
+
+    def close(self) -> None:  # noqa: B027 (most have nothing to close)
+        """Called once no call is running."""
+
+    def deadline(self, context: grpc.ServicerContext) -> "Deadline":
+        remaining_s = context.time_remaining()
+        return Deadline(context, self.settings.deadline_s if remaining_s > _NO_DEADLINE_S else remaining_s)
+
+
+class Deadline:
+    def __init__(self, context: grpc.ServicerContext, remaining_s: float) -> None:
+        self._context = context
+        self._at_s = time.monotonic() + min(remaining_s, _LONGEST_DEADLINE_S) - min(_ANSWER_S, remaining_s / 4)
+
+    def remaining_s(self) -> float:
+        return self._at_s - time.monotonic()
+
+    def has_passed(self) -> bool:
+        """Or the caller has gone."""
+        return self.remaining_s() < 0 or not self._context.is_active()

@@ -1,0 +1,57 @@
+"""How a server is set up. The defaults are safe on any network."""
+
+import ipaddress
+from dataclasses import dataclass
+from pathlib import Path
+
+from epinav.core.errors import InputError
+
+METRICS_PORT_OFFSET = 100
+
+
+@dataclass(frozen=True)
+class Settings:
+    """One server's.
+
+    Attributes:
+        port, metrics_port: Zero picks a free one.
+        credentials: A folder with a certificate, its key and a token, which calls and metrics then need.
+        insecure: Serve beyond loopback whatever has no TLS and token.
+        plain_metrics: Leave metrics without TLS and token, even with credentials.
+        deadline_s: Of a call that brings none.
+        keepalive_s: A client that is silent for this long is pinged, and has as long again to answer.
+    """
+
+    port: int = 0
+    metrics_port: int = 0
+    host: str = "127.0.0.1"
+    model: str = "epistemic"
+    redis_url: str | None = None
+    credentials: Path | None = None
+    insecure: bool = False
+    plain_metrics: bool = False
+    require_cuda: bool = False
+    deadline_s: float = 5.0
+    keepalive_s: float = 5.0
+
+    def __post_init__(self) -> None:
+        try:
+            is_loopback = ipaddress.ip_address(self.ip).is_loopback
+        except ValueError:
+            raise InputError(f"--host must be an IP address of this machine, got {self.host!r}") from None
+        if not (is_loopback or self.credentials or self.insecure):
+            raise InputError(
+                f"serving on {self.host} needs TLS and a token: add --open-as HOST or --credentials DIR, "
+                "or --insecure on a private network"
+            )
+        if not (0 <= self.port < 65536 and 0 <= self.metrics_port < 65536):
+            raise InputError(f"ports must be below 65536, got {self.port} and {self.metrics_port} for metrics")
+        if not 0 < self.deadline_s < 1e6:
+            raise InputError(f"--deadline must be a positive number of seconds, got {self.deadline_s}")
+
+    @property
+    def ip(self) -> str:
+        return "127.0.0.1" if self.host == "localhost" else self.host
+
+    def address(self, port: int) -> str:
+        return f"[{self.ip}]:{port}" if ":" in self.ip else f"{self.ip}:{port}"

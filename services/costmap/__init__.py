@@ -1,0 +1,5 @@
+"""The costmap service."""
+
+from .service import CostmapService
+
+SERVICE = CostmapService

@@ -1,0 +1,5 @@
+"""The filter service."""
+
+from .service import FilterService
+
+SERVICE = FilterService

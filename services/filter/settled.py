@@ -1,0 +1,39 @@
+"""The filter's settled state, as it is stored."""
+
+from epinav.filtering.state import Dispute, FilterState, Settled
+from epinav.rpc.sensing import read_motion, write_motion
+from epinav.rpc.values import read_doubles, read_vector, write_vector
+from epinav.v1 import checkpoint_pb2
+
+
+def write_settled(settled: Settled) -> checkpoint_pb2.SettledState:
+    state, dispute = settled.state, settled.state.dispute
+    return checkpoint_pb2.SettledState(
+        stamp_s=state.stamp_s,
+        order=settled.order,
+        mean=state.mean.tolist(),
+        covariance=state.covariance.ravel().tolist(),
+        extras=state.extras.tolist(),
+        bias_landmark=state.bias_landmark,
+        bias_pose=state.bias_pose.tolist(),
+        fused_s=state.fused_s,
+        digest=state.digest,
+        dispute=None if dispute is None else dispute._asdict() | {"offset_m": write_vector(dispute.offset_m)},
+        motion=None if settled.motion is None else write_motion(settled.motion),
+    )
+
+
+def read_settled(message: checkpoint_pb2.SettledState) -> Settled:
+    covariance, dispute = read_doubles(message.covariance), message.dispute
+    state = FilterState(
+        message.stamp_s,
+        read_doubles(message.mean),
+        covariance.reshape(round(len(covariance) ** 0.5), -1),
+        read_doubles(message.extras),
+        message.bias_landmark,
+        read_doubles(message.bias_pose),
+        message.fused_s,
+        message.digest if message.HasField("digest") else None,
+        Dispute(dispute.since_s, dispute.rejections, read_vector(dispute.offset_m)) if dispute.rejections else None,
+    )
+    return Settled(state, message.order, read_motion(message.motion) if message.HasField("motion") else None)

@@ -1,0 +1,5 @@
+"""The perception service."""
+
+from .service import PerceptionService
+
+SERVICE = PerceptionService

@@ -1,0 +1,5 @@
+"""The planner service."""
+
+from .service import PlannerService
+
+SERVICE = PlannerService

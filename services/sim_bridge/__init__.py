@@ -1,0 +1,5 @@
+"""The sim_bridge service."""
+
+from .service import SimBridgeService
+
+SERVICE = SimBridgeService

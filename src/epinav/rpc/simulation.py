@@ -1,0 +1,81 @@
+"""Scenarios, commands, and what a simulator answers."""
+
+import numpy as np
+
+from epinav.core.camera import Camera
+from epinav.core.checks import require_few
+from epinav.core.scenario import MAX_FAULTS, Fault, FaultKind, Scenario, Truth
+from epinav.core.sensors import Readings
+from epinav.core.track import MAX_LANDMARKS, Track
+from epinav.core.vehicle import Command, Vehicle
+from epinav.rpc import sensing, values
+from epinav.rpc.values import EnumCodec, read_vector, write_vector
+from epinav.v1 import sim_bridge_pb2
+
+_FAULT_KINDS = EnumCodec(FaultKind, sim_bridge_pb2.FaultKind)
+
+
+def write_scenario(scenario: Scenario, vehicle: Vehicle) -> sim_bridge_pb2.Scenario:
+    return sim_bridge_pb2.Scenario(
+        gates=map(values.write_gate, scenario.track.gates),
+        laps=scenario.laps,
+        seed=scenario.seed,
+        camera=None if scenario.camera is None else vars(scenario.camera),
+        gps=scenario.gps,
+        realtime=scenario.realtime,
+        faults=[vars(fault) | {"kind": _FAULT_KINDS.write[fault.kind]} for fault in scenario.faults],
+        vehicle=values.write_vehicle(vehicle),
+    )
+
+
+def read_scenario(message: sim_bridge_pb2.Scenario) -> tuple[Scenario, Vehicle]:
+    require_few("scenario.gates", message.gates, MAX_LANDMARKS)
+    require_few("scenario.faults", message.faults, MAX_FAULTS)
+    lens = message.camera
+    camera = Camera(lens.width_px, lens.height_px, lens.horizontal_fov_rad, lens.uptilt_rad)
+    scenario = Scenario(
+        Track(tuple(map(values.read_gate, message.gates))),
+        message.laps,
+        message.seed,
+        camera if message.HasField("camera") else None,
+        message.gps,
+        message.realtime,
+        tuple(Fault(_FAULT_KINDS.read(f.kind, "fault.kind"), f.start_s, f.duration_s) for f in message.faults),
+    )
+    return scenario, values.read_vehicle(message.vehicle)
+
+
+def write_command(command: Command) -> sim_bridge_pb2.Command:
+    rates = write_vector(command.body_rate_radps, "command.body_rate_radps")
+    return sim_bridge_pb2.Command(thrust_n=command.thrust_n, body_rate_radps=rates)
+
+
+def read_command(message: sim_bridge_pb2.Command) -> Command:
+    return Command(message.thrust_n, read_vector(message.body_rate_radps))
+
+
+def write_step(readings: Readings, truth: Truth) -> sim_bridge_pb2.FlyResponse:
+    return sim_bridge_pb2.FlyResponse(
+        stamp_s=readings.stamp_s,
+        motions=map(sensing.write_motion, readings.motions),
+        fixes=map(sensing.write_fix, readings.fixes),
+        frames=map(sensing.write_frame, readings.frames),
+        truth={
+            "position_m": write_vector(truth.state[:3]),
+            "velocity_mps": write_vector(truth.state[3:6]),
+            "attitude": values.write_quaternion(truth.state[6:]),
+            "in_band": truth.in_band,
+        },
+    )
+
+
+def read_step(message: sim_bridge_pb2.FlyResponse) -> tuple[Readings, Truth]:
+    readings = Readings(
+        message.stamp_s,
+        tuple(map(sensing.read_motion, message.motions)),
+        tuple(map(sensing.read_fix, message.fixes)),
+        tuple(map(sensing.read_frame, message.frames)),
+    )
+    truth = message.truth
+    state = (read_vector(truth.position_m), read_vector(truth.velocity_mps), values.read_quaternion(truth.attitude))
+    return readings, Truth(message.stamp_s, np.concatenate(state), truth.in_band)

@@ -1,0 +1,99 @@
+"""`epinav up`, `epinav race --remote` and a real Prometheus together."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from scripts.check_dashboards import empty_panels, query
+
+from epinav.cli import main
+from epinav.client import CostmapClient
+from epinav.rpc.transport import PORTS
+from support.command_line import refusal, run
+from support.programs import ROOT, Process, eventually, free_port, program
+
+RACE = ("race", "--track", "random:8", "--laps", 1, "--seed", 4, "--map-error", 0.05)
+
+
+def free_run_of_ports():
+    """Below the range that the system hands out, so that none is taken meanwhile."""
+    for first in range(20_000 + os.getpid() % 5000, 30_000, 7):
+        try:
+            for port in (*range(first, first + 5), *range(first + 100, first + 105)):
+                socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        return first
+    raise AssertionError("no free ports")
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    port = free_run_of_ports()
+    stack = Process([sys.executable, "-m", "epinav", "up", "--port", port], port, tmp_path_factory.mktemp("up") / "log")
+    try:
+        stack.wait_for("Ready.", timeout_s=240)
+        stack.flags = re.search(r"epinav race (--remote.*)", stack.log.read_text())[1].split()
+        yield stack
+    finally:
+        stack.process.terminate()
+        status = stack.process.wait(30)
+    assert (status, stack.log.read_text().count('"stopped"')) == (0, 5)
+
+
+@pytest.fixture(scope="module")
+def remote_run(up, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("remote")
+    assert main([*map(str, RACE), *up.flags, "--out", str(folder)]) == 0
+    return folder
+
+
+def test_a_remote_race_is_the_local_one(remote_run, tmp_path, capsys):
+    run(capsys, *RACE, "--out", tmp_path)
+    remote, local = (
+        np.loadtxt(f / "trajectory.csv", delimiter=",", skiprows=1, usecols=range(13)) for f in (remote_run, tmp_path)
+    )
+    assert json.loads((remote_run / "summary.json").read_text())["gates_passed"] == 12
+    assert np.abs(remote - local).max() < 1e-6
+
+
+def test_every_panel_shows_a_race_that_ended_before_the_first_scrape(up, remote_run, tmp_path):
+    config = yaml.safe_load((ROOT / "deploy/prometheus/prometheus.yml").read_text())
+    for group in config["scrape_configs"][0]["static_configs"]:
+        group["targets"] = [f"127.0.0.1:{up.port + 100 + list(PORTS).index(group['labels']['service'])}"]
+    config["rule_files"] = [str(ROOT / "deploy/prometheus/alerts.yml")]
+    (tmp_path / "prometheus.yml").write_text(yaml.safe_dump(config))
+    port = free_port()
+    with Process([program("prometheus"), f"--web.listen-address=127.0.0.1:{port}"], port, tmp_path / "log"):
+        url = f"http://127.0.0.1:{port}"
+        eventually(lambda: len(query(url, "count_over_time(epinav_ready[1m]) > 1")) == 5, timeout_s=60)
+        assert empty_panels(url) == []
+        assert query(url, "epinav_race_gates_passed") == [12]
+        assert 0.5 < query(url, "epinav_race_mean_nees")[0] < 2
+
+
+def test_another_model_is_refused_before_the_race(up, capsys, tmp_path):
+    assert "the same --model" in refusal(capsys, "race", *up.flags, "--model", "full", "--out", tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_killed_service_is_started_again(up):
+    children = Path(f"/proc/{up.process.pid}/task/{up.process.pid}/children").read_text().split()
+    (costmap,) = (pid for pid in children if b"costmap" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    os.kill(int(costmap), 9)
+    up.wait_for("costmap ended with status -9")
+    assert CostmapClient(f"127.0.0.1:{up.port + 3}", timeout_s=60).info().service == "costmap"
+
+
+def test_a_second_stack_names_the_port_in_use(up):
+    second = subprocess.run(up.command, capture_output=True, text=True, timeout=120)
+    assert second.returncode == 1
+    assert re.search(r"could not start: cannot listen on 127.0.0.1:\d+", second.stderr)
