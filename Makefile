@@ -2,10 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install -q -c constraints.txt
 
-.PHONY: race test lint format clean
+.PHONY: race services open-planner test lint format clean
 
 race: .venv/.installed
 	$(BIN)/epinav race $(ARGS)
+
+services:
+	docker compose up --build --detach --wait perception filter planner costmap sim-bridge redis prometheus grafana
+
+open-planner: .venv/.installed
+	scripts/open-planner $(HOST)
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile -m "not realtime"

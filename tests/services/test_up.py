@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from scripts.check_dashboards import empty_panels, query
 
 from epinav.cli import main
 from epinav.client import CostmapClient
 from epinav.rpc.transport import PORTS
+from scripts.check_dashboards import empty_panels, query
 from support.command_line import refusal, run
 from support.programs import ROOT, Process, eventually, free_port, program
 
@@ -71,7 +71,8 @@ def test_every_panel_shows_a_race_that_ended_before_the_first_scrape(up, remote_
     config["rule_files"] = [str(ROOT / "deploy/prometheus/alerts.yml")]
     (tmp_path / "prometheus.yml").write_text(yaml.safe_dump(config))
     port = free_port()
-    with Process([program("prometheus"), f"--web.listen-address=127.0.0.1:{port}"], port, tmp_path / "log"):
+    options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address=127.0.0.1:{port}"]
+    with Process([program("prometheus"), *options], port, tmp_path / "log"):
         url = f"http://127.0.0.1:{port}"
         eventually(lambda: len(query(url, "count_over_time(epinav_ready[1m]) > 1")) == 5, timeout_s=60)
         assert empty_panels(url) == []

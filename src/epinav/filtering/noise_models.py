@@ -31,6 +31,12 @@ class NoiseModel(ABC):
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        share = np.array(model.manifest.drift.share)
+        self._drifting_scale, self._white_share = np.sqrt(share), 1 - share
+
+    def drifting(self, factor: Array) -> Noise:
+        """The covariance `factor @ factor.T`, split as the model's errors are into a drifting and a white part."""
+        return Noise((factor * self._white_share) @ factor.T, factor * self._drifting_scale)
 
     def read(self, frame: Frame, sighting: Sighting) -> Sighting:
         """Called once a frame, after perception. Override it to run networks of your own on the pixels."""
@@ -42,17 +48,11 @@ class NoiseModel(ABC):
 
 
 class CalibratedNoise(NoiseModel):
-    """The uncertainty field averaged over the belief, split into a drifting part and a white part."""
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self._field = model.field
-        share = np.array(model.manifest.drift.share)
-        self._drifting_scale, self._white_share = np.sqrt(share), 1 - share
+    """The uncertainty field, averaged over the belief."""
 
     def __call__(self, sighting: Sighting, expected: Array, expected_covariance: Array) -> Noise:
-        factor = self._field.factor(expected[None], np.sqrt(expected_covariance.diagonal())[None])[0]
-        return Noise((factor * self._white_share) @ factor.T, factor * self._drifting_scale)
+        spread_sd = np.sqrt(expected_covariance.diagonal())
+        return self.drifting(self.model.field.factor(expected[None], spread_sd[None])[0])
 
 
 class LearnedNoise(NoiseModel):

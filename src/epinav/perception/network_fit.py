@@ -19,7 +19,7 @@ _GENERATED_IN_BATCH = 12
 def fit_generator(domain: Domain, shots: Shots, budget: Budget, progress: Progress) -> Generator:
     generator = new_generator(domain)
     generator.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    fit(generator, lambda: generator.loss(*_draw(shots, 64)), budget, progress)
+    fit(generator, lambda: generator.loss(*draw(shots, 64)), budget, progress)
     return round_for_storage(generator)
 
 
@@ -36,10 +36,10 @@ def fit_pose_network(
     network.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss() -> Tensor:
-        frames, poses = _draw(shots, _BATCH, rows)
+        frames, poses = draw(shots, _BATCH, rows)
         if generated is not None:
             every = _BATCH // _GENERATED_IN_BATCH
-            frames[::every], poses[::every] = _draw(generated, _GENERATED_IN_BATCH)
+            frames[::every], poses[::every] = draw(generated, _GENERATED_IN_BATCH)
         return network.loss(frames, poses)
 
     fit(network, loss, budget, progress)
@@ -64,7 +64,7 @@ def fit_variance_head(network: PoseNetwork, held_out: Shots, errors: Array, budg
     return round_for_storage(baseline)
 
 
-def _draw(shots: Shots, count: int, rows: Array | None = None) -> tuple[Tensor, Tensor]:
+def draw(shots: Shots, count: int, rows: Array | None = None) -> tuple[Tensor, Tensor]:
     picks = torch.randint(len(shots if rows is None else rows), (count,)).numpy()
     batch, device = shots[picks if rows is None else rows[picks]], training_device()
     return torch.as_tensor(batch.frames, device=device), torch.as_tensor(batch.poses.astype(np.float32), device=device)

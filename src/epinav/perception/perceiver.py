@@ -20,7 +20,7 @@ class Perceiver:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.frame_shape = model.domain.frame_shape
-        self._perception = _session(model.read(PERCEPTION_FILE))
+        self._perception = onnx_session(model.read(PERCEPTION_FILE))
         self.perceive(Frame(0.0, 0, np.zeros(self.frame_shape, np.uint8)))  # the first run is the slow one
 
     @property
@@ -61,13 +61,15 @@ class Perceiver:
 
     @cached_property
     def _generator(self) -> Any:
-        return _session(self.model.read(GENERATOR_FILE))
+        return onnx_session(self.model.read(GENERATOR_FILE))
 
 
-def _session(graph: bytes) -> Any:
+def onnx_session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     # These networks are too small to gain from threads, and idle ones spin on cores that others need.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
     providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+    if len(providers) > 1 and hasattr(onnxruntime, "preload_dlls"):
+        onnxruntime.preload_dlls()  # finds CUDA's libraries where pip put them
     return onnxruntime.InferenceSession(graph, options, providers=providers)

@@ -17,6 +17,8 @@ SECONDS_PER_E_FOLD = 0.75
 """Flight time a leg may spend to cut position variance by a factor of e. A ratio needs no units, so
 the same weight serves a precise model and a rough one."""
 _NEAREST_LANDMARKS = 4
+_AT_LANDMARK_M, _OUT_OF_SIGHT = 0.8, np.array([1e4, 1e4, 0.0, 0.0])
+"""At a landmark the line of sight is singular, so such a step looks at one too far away to tell it anything."""
 _UNMODELLED_BIAS_GAIN = 1.1
 """The reduced model has no IMU bias states. What the filter leaves of them counts as more noise."""
 
@@ -57,7 +59,7 @@ class BeliefCost:
         self._price_s = SECONDS_PER_E_FOLD * len(goals)
         self._start = np.eye(9 + model.space.size)
         self._start[:9, :9] = request.belief.covariance
-        known = landmark_rows(request.landmarks) - np.append(origin_m, 0) if request.landmarks else np.ones((1, 4))
+        known = landmark_rows(request.landmarks) - np.append(origin_m, 0) if request.landmarks else _OUT_OF_SIGHT[None]
         self._landmarks = self._best_seen(known, steps)
         self._same_landmark = np.append(False, np.all(self._landmarks[1:] == self._landmarks[:-1], axis=1))
         self._spread_sd: Array | None = None
@@ -95,4 +97,6 @@ class BeliefCost:
         distances_m = np.linalg.norm(steps[:, None, :3] - known[:, :3], axis=2)
         nearest = known[np.argsort(distances_m, axis=1)[:, :_NEAREST_LANDMARKS].T]
         outside = np.array([self._field.outside(self._kernels.pose(steps, rows, self._rates)[0]) for rows in nearest])
+        is_at = (outside > 1) & (np.linalg.norm(nearest[..., :3] - steps[:, :3], axis=2) < _AT_LANDMARK_M)
+        nearest[is_at], outside[is_at] = _OUT_OF_SIGHT, np.inf
         return np.asarray(nearest[np.argmin(np.where(outside < 0.5, 0, outside), axis=0), np.arange(len(steps))])

@@ -130,10 +130,9 @@ class Planner:
             trajectory = solver.trajectory(variables, anchors, request.vehicle.drag_per_s, problem.start_s)
             trajectory.positions_m[:] += problem.origin_m
             fault = find_fault(trajectory, request) or _missed_window(problem, layout, variables)
-            if fault is None:
-                return self._finished(problem, layout, variables, trajectory, goal_covariances(variables))
-        assert fault is not None
-        return fault
+            if fault is None and np.isfinite(covariances := goal_covariances(variables)).all():
+                return self._finished(problem, layout, variables, trajectory, covariances)
+        return fault or Fault("the predicted covariance diverged")
 
     def _finished(
         self, problem: Problem, layout: Layout, variables: Array, trajectory: Trajectory, covariances: Array
