@@ -1,22 +1,25 @@
 """Fly three-lap races on many seeds, a row for each way of flying them. The same seeds serve every row."""
 
+import argparse
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks import common
 from epinav.core.geometry import Array
-from epinav.core.plan import Method
-from epinav.core.scenario import Scenario
+from epinav.core.plan import Plan, PlanRequest
+from epinav.core.scenario import Fault, Scenario
 from epinav.core.track import Track
 from epinav.models.folder import Model
-from epinav.runs.local import local_parts
+from epinav.runs.local import LocalPlanning, local_parts
 from epinav.runs.race import race
 from epinav.runs.scorer import History
 from epinav.runs.setup import RaceSetup
 from epinav.runs.summary import Summary
 from epinav.sim.random_tracks import random_track
+from epinav.sim.simulator import Simulator
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,36 @@ class Variant:
     name: str
     model: str = "epistemic"
     filter: str = "calibrated"
-    planner: Method = Method.BELIEF
+    planner: str = "belief"
     camera: bool = True
     gps: bool = True
     map_error_m: float = 0.0
+    faults: tuple[str, ...] = ()
+    rotorpy: bool = False
+    plan: Callable[[PlanRequest], Plan] | None = None
+
+
+_NO_GPS = {"gps": False, "map_error_m": 0.15}
+_FOG = {**_NO_GPS, "faults": ("fog@8+1", "fog@20+1", "fog@32+1")}
 
 
 SUITES = {
     "default": (Variant("default"),),
     "camera": (Variant("default"), Variant("--no-camera", camera=False)),
+    "no-gps": (Variant("--no-gps --map-error 0.15 --model full", "full", **_NO_GPS),),
+    "no-gps-epistemic": (
+        Variant("default", **_NO_GPS),
+        Variant("--filter learned --planner direct", filter="learned", planner="direct", **_NO_GPS),
+        Variant("--filter paper --planner direct", filter="paper", planner="direct", **_NO_GPS),
+    ),
+    "rotorpy": (Variant("RotorPy", rotorpy=True), Variant("RotorPy, no GPS", "full", rotorpy=True, **_NO_GPS)),
+    "ablation": (
+        Variant("default", **_FOG),
+        Variant("no field: a constant R", filter="benchmarks.rivals:Constant", **_FOG),
+        Variant("no bias states", filter="benchmarks.rivals:WithoutBiasStates", **_FOG),
+        Variant("no frame check", filter="benchmarks.rivals:WithoutFrameCheck", **_FOG),
+        Variant("no belief planning", planner="direct", **_FOG),
+    ),
 }
 
 
@@ -47,9 +71,18 @@ class Flight:
 def fly(job: tuple[Variant, Track, int]) -> Flight:
     variant, track, seed = job
     model = Model(variant.model)
-    scenario = Scenario(track, 3, seed, model.manifest.camera if variant.camera else None, variant.gps)
+    camera, faults = model.manifest.camera if variant.camera else None, tuple(map(Fault.parse, variant.faults))
+    scenario = Scenario(track, 3, seed, camera, variant.gps, faults=faults)
     setup = RaceSetup(scenario, model, variant.filter, variant.planner, variant.map_error_m)
-    result = race(setup, local_parts(setup))
+    parts = local_parts(setup)
+    if variant.plan is not None:
+        parts = dataclasses.replace(parts, planning=LocalPlanning(variant.plan, in_background=False))
+    if variant.rotorpy:
+        from benchmarks.rotorpy_plant import VEHICLE, RotorPyPlant
+
+        setup = dataclasses.replace(setup, vehicle=VEHICLE)
+        parts = dataclasses.replace(parts, world=Simulator(scenario, VEHICLE, plant=RotorPyPlant(track.start, seed)))
+    result = race(setup, parts)
     return Flight(result.summary, _at_gates_m(result.scorer.history))
 
 
@@ -71,6 +104,7 @@ def row_of(name: str, flights: list[Flight], reference: list[Flight]) -> dict[st
         return np.array([getattr(flight.summary, field) for flight in of], float)
 
     errors_m, at_gates_m = values("mean_error_m"), np.vstack([flight.at_gates_m for flight in flights])
+    error_m, forecast_m = map(common.rms, at_gates_m.T)
     frames = [flight.summary.frames for flight in flights]
     flagged = sum(count.get("bad_frame", 0) + count.get("frozen", 0) for count in frames)
     return {
@@ -85,31 +119,35 @@ def row_of(name: str, flights: list[Flight], reference: list[Flight]) -> dict[st
         ),
         "RMS, whole run [m]": f"{common.rms(values('rms_error_whole_run_m')):.3f}",
         "NEES": common.with_interval(np.mean, values("nees"), digits=2),
-        "Error at gates / forecast": f"{common.rms(at_gates_m[:, 0]) / common.rms(at_gates_m[:, 1]):.2f}",
+        "Error at gates / forecast": ""
+        if flights[0].summary.settings["map_error_m"]
+        else f"{error_m / forecast_m:.2f}",
         "Frames flagged": f"{flagged / max(sum(sum(count.values()) for count in frames), 1):.2%}",
     }
+
+
+def compare(variants: tuple[Variant, ...], track_of: Callable[[int], Track], options: argparse.Namespace) -> None:
+    seeds = common.seeds_of(options)
+    jobs = [(variant, track_of(seed), seed) for variant in variants for seed in seeds]
+    flights = common.in_parallel(fly, jobs, options.workers)
+    groups = [flights[start : start + len(seeds)] for start in range(0, len(flights), len(seeds))]
+    print(f"{track_of(seeds[0]).name}, seeds {seeds[0]} to {seeds[-1]}")
+    common.print_table([row_of(v.name, group, groups[0]) for v, group in zip(variants, groups, strict=True)])
+    for seed, flight in zip(seeds, groups[0], strict=True):
+        if not flight.summary.is_clean:
+            print(f"{variants[0].name}, seed {seed}: {flight.summary.verdict}")
 
 
 def main() -> None:
     parser = common.parser_for(__doc__, seeds=10)
     parser.add_argument("--suite", choices=SUITES, default="camera")
     parser.add_argument("--track", choices=("plain", "mirrored", "generated"), default="plain")
-    parser.add_argument("--filter", metavar="MODULE:CLASS", help="add a row for your own noise model")
+    parser.add_argument("--filter", action="append", default=[], metavar="MODULE:CLASS", help="add a row of your own")
     options = parser.parse_args()
-    variants, seeds, track = SUITES[options.suite], common.seeds_of(options), common.track_of(options)
-    if options.filter:
-        variants += (dataclasses.replace(variants[0], name=options.filter, filter=options.filter),)
-    tracks = {"plain": lambda _: track, "mirrored": lambda _: track.mirrored(), "generated": random_track}[
-        options.track
-    ]
-    jobs = [(variant, tracks(seed), seed) for variant in variants for seed in seeds]
-    flights = common.in_parallel(fly, jobs, options.workers)
-    groups = [flights[start : start + len(seeds)] for start in range(0, len(flights), len(seeds))]
-    print(f"{'generated tracks' if options.track == 'generated' else tracks(0).name}, seeds {seeds[0]} to {seeds[-1]}")
-    common.print_table([row_of(v.name, group, groups[0]) for v, group in zip(variants, groups, strict=True)])
-    for (variant, _, seed), flight in zip(jobs, flights, strict=True):
-        if variant is variants[0] and not flight.summary.is_clean:
-            print(f"{variant.name}, seed {seed}: {flight.summary.verdict}")
+    variants, track = SUITES[options.suite], common.track_of(options)
+    variants += tuple(dataclasses.replace(variants[0], name=name, filter=name) for name in options.filter)
+    tracks = {"plain": lambda _: track, "mirrored": lambda _: track.mirrored(), "generated": random_track}
+    compare(variants, tracks[options.track], options)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,13 @@ def race(
             "--filter", metavar="NAME", help="calibrated, paper, learned, or your own as package.module:Class."
         ),
     ] = "calibrated",
-    planner: Annotated[str, typer.Option(metavar="NAME", help="belief, or direct to ignore uncertainty.")] = "belief",
+    planner: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="belief; direct, which ignores uncertainty; or paper or paper-learned, at minutes a gate.",
+        ),
+    ] = "belief",
     no_gps: Annotated[bool, typer.Option("--no-gps", help="Camera and IMU only.")] = False,
     no_camera: Annotated[bool, typer.Option("--no-camera", help="GPS and IMU only.")] = False,
     map_error: Annotated[
@@ -67,7 +73,6 @@ def race(
     as_json: JsonOption = False,
 ) -> None:
     """Fly a track of gates in the built-in simulator, and write a run folder."""
-    from epinav.core.plan import Method
     from epinav.core.scenario import Fault, Scenario
     from epinav.formats.output_folder import dated_folder, require_free, writing_to
     from epinav.models.folder import Model
@@ -76,7 +81,7 @@ def race(
     gates, loaded = _track(track), Model(model)
     camera = None if no_camera else loaded.manifest.camera
     scenario = Scenario(gates, laps, seed, camera, not no_gps, realtime, tuple(map(Fault.parse, fault or ())))
-    setup = RaceSetup(scenario, loaded, noise, Method.named(planner), map_error)
+    setup = RaceSetup(scenario, loaded, noise, planner, map_error)
     if out is not None:
         require_free(out, overwrite)
     loaded.check_files()

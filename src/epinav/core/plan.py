@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from epinav.core.belief import Belief
-from epinav.core.errors import InputError
 from epinav.core.geometry import GRAVITY_MPS2, Array, heading_of, quaternion_from_rpy
 from epinav.core.track import Gate, Landmark
 from epinav.core.vehicle import Vehicle
@@ -48,13 +47,6 @@ class Sensing:
 class Method(Enum):
     BELIEF = "belief"
     DIRECT = "direct"
-
-    @classmethod
-    def named(cls, name: str) -> Method:
-        names = [method.value for method in cls]
-        if name not in names:
-            raise InputError(f"unknown planner {name!r}: choose from {', '.join(names)}")
-        return cls(name)
 
 
 @dataclass(frozen=True, eq=False)

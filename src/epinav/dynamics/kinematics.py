@@ -28,15 +28,19 @@ def exponential(rotation_vector: Symbol) -> Symbol:
     return casadi.vertcat(casadi.cos(angle / 2), rotation_vector * (casadi.sin(angle / 2) / angle))
 
 
+def acceleration(quaternion: Symbol, specific_force: Symbol) -> Symbol:
+    return rotation(quaternion) @ specific_force - GRAVITY_MPS2 * UP
+
+
 def step(state: Symbol, specific_force: Symbol, body_rate: Symbol, dt: Symbol) -> Symbol:
     """Hold both inputs for `dt`. Exact in attitude, second order in the rest."""
     half_turn = exponential(body_rate * dt / 2)
     midway = product(state[QUATERNION], half_turn)
-    acceleration = rotation(midway) @ specific_force - GRAVITY_MPS2 * UP
+    accelerating = acceleration(midway, specific_force)
     quaternion = product(midway, half_turn)
     return casadi.vertcat(
-        state[POSITION] + (state[VELOCITY] + acceleration * dt / 2) * dt,
-        state[VELOCITY] + acceleration * dt,
+        state[POSITION] + (state[VELOCITY] + accelerating * dt / 2) * dt,
+        state[VELOCITY] + accelerating * dt,
         quaternion / casadi.norm_2(quaternion),
     )
 

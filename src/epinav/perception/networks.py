@@ -1,10 +1,11 @@
 """Choose the networks for a domain, and store and load them for use in torch."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import safetensors.torch
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from epinav.core.dataset import Domain
 from epinav.core.track import GATE_BAR_M
@@ -46,6 +47,18 @@ def load_networks(model: Model) -> tuple[WithVarianceHead, Generator]:
     both.load_state_dict(safetensors.torch.load(model.read(NETWORKS_FILE)))
     both.eval().requires_grad_(False)
     return perception, generator
+
+
+def differentiable_cycle(model: Model) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
+    """Poses to generated frames to the poses read and their learned sds, with no rounding to bytes between."""
+    perception, generator = load_networks(model)
+
+    def cycle(poses: Tensor) -> tuple[Tensor, Tensor]:
+        frames = (generator.draw(poses.float()).clamp(-1, 1).permute(0, 2, 3, 1) + 1) * 127.5
+        read, learned_sds = perception(frames)
+        return read.to(poses.dtype), learned_sds.to(poses.dtype)
+
+    return cycle
 
 
 def _glimpser(domain: Domain) -> Glimpser:

@@ -22,11 +22,7 @@ def roll_out(start: Array, F: Array, q: Array, H: Array, R: Array) -> tuple[Arra
 def pull_back(
     weights: Array, gains: Array, covariances: Array, F: Array, H: Array
 ) -> tuple[Array, Array, Array, Array]:
-    """Gradients in F, q, H and R of the sum over steps of weight times position variance.
-
-    The gain is optimal, so its own change has no first-order effect: dP+ = A dP- A^T + K dR K^T
-    - K dH P+ - (K dH P+)^T, with A = I - K H. That makes one backward sweep as cheap as the rollout.
-    """
+    """Gradients in F, q, H and R of the sum over steps of weight times position variance."""
     steps, observed, size = H.shape
     d_F, d_q = np.empty((steps, size, size)), np.empty((steps, size))
     d_H, d_R = np.empty((steps, observed, size)), np.empty((steps, observed, observed))
@@ -34,11 +30,24 @@ def pull_back(
     for k in range(steps - 1, -1, -1):
         for axis in range(3):
             slope[axis, axis] += weights[k]
-        through_gain = gains[k].T @ slope
-        d_R[k], d_H[k] = through_gain @ gains[k], -2 * (through_gain @ covariances[k + 1])
-        keep = np.eye(size) - gains[k] @ H[k]
-        slope = keep.T @ slope @ keep
-        through_step = slope @ F[k]
-        d_q[k], d_F[k] = np.diag(slope), 2 * (through_step @ covariances[k])
-        slope = F[k].T @ through_step
+        slope, d_H[k], d_R[k] = update_pull_back(slope, gains[k], covariances[k + 1], H[k])
+        slope, d_F[k], d_q[k] = predict_pull_back(slope, covariances[k], F[k])
     return d_F, d_q, d_H, d_R
+
+
+@jit
+def update_pull_back(slope: Array, gain: Array, after: Array, H: Array) -> tuple[Array, Array, Array]:
+    """From a symmetric gradient in the covariance after an update, the gradients in P, H and R.
+
+    The gain is optimal, so its own change has no first-order effect: dP+ = A dP- A^T + K dR K^T
+    - K dH P+ - (K dH P+)^T, with A = I - K H. That makes one backward sweep as cheap as the rollout.
+    """
+    through_gain, keep = gain.T @ slope, np.eye(len(slope)) - gain @ H
+    return keep.T @ slope @ keep, -2 * (through_gain @ after), through_gain @ gain
+
+
+@jit
+def predict_pull_back(slope: Array, before: Array, F: Array) -> tuple[Array, Array, Array]:
+    """From a symmetric gradient in the predicted covariance, the gradients in P, F and q."""
+    through_step = slope @ F
+    return F.T @ through_step, 2 * (through_step @ before), np.diag(slope).copy()

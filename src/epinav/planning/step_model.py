@@ -32,8 +32,11 @@ class StepKernels:
         self.pose, self.pose_pull_back, self.matrices, self.matrices_pull_back = (Kernel(f, steps) for f in functions)
 
 
-def step_functions(model: Model) -> tuple[Any, ...]:
-    """For `StepKernels`. An outage is a goal's position and yaw, then the distances with no fix."""
+def step_functions(model: Model, drifts: bool = True) -> tuple[Any, ...]:
+    """For `StepKernels`. An outage is a goal's position and yaw, then the distances with no fix.
+
+    Without `drifts`, all of perception's error is white, as the paper takes it to be.
+    """
     size = model.space.size
     step, landmark, rates, factor, moved, outage = symbols(STEP_SIZE, 4, len(Rates._fields), (size, size), size, 6)
     (same_landmark,) = symbols(1)
@@ -42,7 +45,7 @@ def step_functions(model: Model) -> tuple[Any, ...]:
     view, state = View.of(model.domain), casadi.vertcat(step[:6], attitude)
     pose, jacobian = view.expected_pose(state, landmark), view.jacobian(state, landmark)
 
-    share, length = casadi.DM(model.manifest.drift.share), casadi.DM(model.manifest.drift.length)
+    share, length = drifts * casadi.DM(model.manifest.drift.share), casadi.DM(model.manifest.drift.length)
     kept = same_landmark * casadi.exp(-casadi.sqrt(casadi.sumsqr(moved) + 1e-6) / length)
     F = casadi.diagcat(_transition(step[6:9], dt_s), casadi.diag(kept))
     densities = [named.accel_density * dt_s / 3**0.5, named.accel_density, named.gyro_density]

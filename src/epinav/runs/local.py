@@ -1,9 +1,13 @@
 """Wire a race from objects in this process."""
 
+import importlib.util
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
+from epinav.core.errors import EpinavError
 from epinav.core.plan import Plan, PlanRequest
 from epinav.core.sensors import Frame, Sighting
 from epinav.filtering.filter import Filter
@@ -17,6 +21,9 @@ from epinav.runs.parts import Parts
 from epinav.runs.setup import RaceSetup
 from epinav.sim.simulator import Simulator
 
+if TYPE_CHECKING:
+    from epinav.planning.paper.planner import PaperPlanner
+
 
 @dataclass(frozen=True)
 class _Pending:
@@ -29,15 +36,15 @@ class _Pending:
 class LocalPlanning:
     """In real time plans are made on a second thread, so that the tracker keeps its rate."""
 
-    def __init__(self, planner: Planner, in_background: bool) -> None:
-        self._planner = planner
+    def __init__(self, plan: Callable[[PlanRequest], Plan], in_background: bool) -> None:
+        self._plan = plan
         self._executor = ThreadPoolExecutor(1, "planner") if in_background else None
 
     def submit(self, request: PlanRequest) -> _Pending:
         if self._executor is not None:
-            return _Pending(self._executor.submit(self._planner.plan, request))
+            return _Pending(self._executor.submit(self._plan, request))
         future: Future[Plan] = Future()
-        future.set_result(self._planner.plan(request))
+        future.set_result(self._plan(request))
         return _Pending(future)
 
 
@@ -50,11 +57,25 @@ class LocalPerception:
         return self.noise.read(frame, self.perceiver.perceive(frame))
 
 
+def paper_planner(name: str, seeds: Planner) -> "PaperPlanner":
+    """`paper` or `paper-learned`, and after a colon the number of iterations."""
+    if importlib.util.find_spec("torch") is None:
+        raise EpinavError("the paper's planner needs PyTorch: install epinav with its train extra")
+    from epinav.perception.networks import differentiable_cycle
+    from epinav.planning.paper.objective import Noise
+    from epinav.planning.paper.planner import ITERATIONS, PaperPlanner
+
+    kind, _, iterations = name.partition(":")
+    noise = Noise(seeds.model, differentiable_cycle(seeds.model), learned=kind == "paper-learned")
+    return PaperPlanner(seeds, noise, int(iterations or ITERATIONS))
+
+
 def local_parts(setup: RaceSetup) -> Parts:
     """Every part is compiled and warm when this returns."""
     model, scenario = setup.model, setup.scenario
     noise, planner = named_noise(setup.filter, model), Planner(model)
     estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
     planner.warm_up(GATES_AHEAD, rare_shapes=scenario.realtime)
-    perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(planner, scenario.realtime)
+    plan = paper_planner(setup.planner, planner).plan if setup.has_paper_planner else planner.plan
+    perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(plan, scenario.realtime)
     return Parts(Simulator(scenario, setup.vehicle), perception, estimator, planning, partial(position_sd_slice, model))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epinav.core.belief import Belief, Estimate
+from epinav.core.belief import Belief, Estimate, Verdict
 from epinav.core.errors import EpinavError
 from epinav.core.plan import Goal, Plan, PlanRequest, Sensing, Trajectory
 from epinav.core.progress import GateProgress
@@ -23,6 +23,8 @@ PLAN_DELAY_S = 0.1
 GATES_AHEAD = 2
 _REALTIME_BUDGET_S = 0.06
 _RETRY_S = 0.2
+_BLIND_AFTER_S = 0.5
+"""With no GPS and no usable frame for this long, the drone takes one more gate and then waits."""
 _OFF_PLAN_M, _GATE_MOVED_M = 0.5, 0.08
 _COMMITTED_S = 0.45
 """This near a gate a new plan would begin too late to change the crossing."""
@@ -33,13 +35,14 @@ class Navigator:
         scenario, self._mapped = setup.scenario, setup.map.gates
         self.progress = GateProgress(self._mapped * scenario.laps, setup.start.position_m)
         self.trouble = ""
-        self._planning, self._vehicle, self._method = planning, setup.vehicle, setup.planner
+        self._planning, self._vehicle, self._method = planning, setup.vehicle, setup.method
         self._realtime = scenario.realtime
         camera_hz, gps_hz = CAMERA_HZ * (scenario.camera is not None), GPS_HZ * scenario.gps
         self._sensing = Sensing(camera_hz, gps_hz, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
         self._estimated = self._asked_with = landmark_rows(self._mapped)
         self._pending: PendingPlan | None = None
-        self._asked_s = -np.inf
+        self._asked_s, self._seen_s = -np.inf, setup.start.stamp_s
+        self._is_blind = self._planned_blind = self._asked_blind = False
         self._asked_for, self._planned_for = -1, -1
 
     def update(self, estimate: Estimate, flying: Trajectory) -> Plan | None:
@@ -48,12 +51,15 @@ class Navigator:
         self.progress.move_to(belief.stamp_s, belief.position_m)
         if estimate.landmarks is not None:
             self._estimated = estimate.landmarks
+        if any(outcome.verdict not in (Verdict.BAD_FRAME, Verdict.FROZEN) for outcome in estimate.outcomes):
+            self._seen_s = belief.stamp_s
+        self._is_blind = not self._sensing.fix_hz and belief.stamp_s > self._seen_s + _BLIND_AFTER_S
         try:
             if self._pending is not None:
                 return self._collect(self._pending, belief.stamp_s)
             if self._wants_plan(belief, flying):
                 self._asked_s, self._asked_for = belief.stamp_s, len(self.progress.passed)
-                self._asked_with = self._estimated
+                self._asked_with, self._asked_blind = self._estimated, self._is_blind
                 self._pending = self._planning.submit(self.request(belief, flying))
         except EpinavError as error:
             self._pending, self.trouble = None, str(error)
@@ -62,7 +68,7 @@ class Navigator:
     def request(self, belief: Belief, flying: Trajectory | None) -> PlanRequest:
         rows = zip(self._mapped, self._estimated, strict=True)
         gates = tuple(Gate(row[:3], float(row[3]), gate.width_m, gate.height_m) for gate, row in rows)
-        numbers = range(len(self.progress.passed), len(self.progress.gates))[:GATES_AHEAD]
+        numbers = range(len(self.progress.passed), len(self.progress.gates))[: 1 if self._is_blind else GATES_AHEAD]
         ahead = (gates[number % len(gates)] for number in numbers)
         return PlanRequest(
             belief,
@@ -88,6 +94,9 @@ class Navigator:
             self._pending = None
             self.trouble = f"no flyable plan: {plan.detail}" if plan.trajectory is None else ""
             self._planned_for = -1 if plan.trajectory is None else self._asked_for
+            if plan.trajectory is not None:
+                self._planned_blind = self._asked_blind
+                self.trouble = "there is no GPS and no usable frame" if self._planned_blind else ""
         return plan
 
     def _wants_plan(self, belief: Belief, flying: Trajectory) -> bool:
@@ -97,6 +106,8 @@ class Navigator:
         closing_mps = float(belief.velocity_mps @ gate.R_world_landmark[:, 0])
         if 0 < before_m < _COMMITTED_S * closing_mps:
             return False
+        if self._is_blind or self._planned_blind:
+            return self._is_blind != self._planned_blind
         if self._planned_for != len(self.progress.passed) or belief.stamp_s > flying.stamps_s[-1]:
             return True
         moved_m = (self._estimated - self._asked_with)[len(self.progress.passed) % len(self._mapped), :3]

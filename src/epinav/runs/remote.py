@@ -53,6 +53,8 @@ def remote_parts(setup: RaceSetup, services: Services) -> Iterator[Parts]:
     model, scenario, realtime = setup.model, setup.scenario, setup.scenario.realtime
     timeout_s, patience_s = (_REALTIME_TIMEOUT_S, 0.0) if realtime else (_LOCKSTEP_WAIT_S, _LOCKSTEP_WAIT_S)
     plan_timeout_s = _REALTIME_PLAN_TIMEOUT_S if realtime else _LOCKSTEP_WAIT_S
+    if setup.has_paper_planner or ":" in setup.filter:
+        raise InputError("the paper's planner and your own noise models run only without --remote")
     with ExitStack() as stack:
         use = stack.enter_context
         planner = use(PlannerClient(*services.of("planner"), plan_timeout_s, model.hash))

@@ -1,5 +1,6 @@
 """Everything that decides a race."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -25,7 +26,7 @@ class RaceSetup:
     scenario: Scenario
     model: Model
     filter: str = "calibrated"
-    planner: Method = Method.BELIEF
+    planner: str = "belief"
     map_error_m: float = 0.0
     vehicle: Vehicle = field(default_factory=Vehicle)
 
@@ -33,6 +34,10 @@ class RaceSetup:
         manifest, name = self.model.manifest, self.model.name
         if not 0 <= self.map_error_m <= _MOST_MAP_ERROR_M:
             raise InputError(f"the map error must be from 0 to {_MOST_MAP_ERROR_M:g} m, got {self.map_error_m}")
+        if not re.fullmatch(r"belief|direct|paper(-learned)?(:[1-9][0-9]{0,5})?", self.planner):
+            raise InputError(f"unknown planner {self.planner!r}: choose from belief, direct, paper, paper-learned")
+        if self.has_paper_planner and self.scenario.realtime:
+            raise InputError("the paper's planner takes minutes a plan, so it cannot fly in real time")
         if self.scenario.camera is None:
             return
         if manifest.landmark_size_m is None:
@@ -46,6 +51,14 @@ class RaceSetup:
                     f"gate {number} of {self.scenario.track.name} is {gate.width_m:g} x {gate.height_m:g} m, but "
                     f"model {name} was trained on {width_m:g} x {height_m:g} m gates and would misjudge its range"
                 )
+
+    @property
+    def has_paper_planner(self) -> bool:
+        return self.planner.startswith("paper")
+
+    @property
+    def method(self) -> Method:
+        return Method.BELIEF if self.planner == "belief" else Method.DIRECT
 
     @cached_property
     def map(self) -> Track:
@@ -67,7 +80,7 @@ class RaceSetup:
             "model": self.model.name,
             "model_hash": self.model.hash,
             "filter": self.filter,
-            "planner": self.planner.value,
+            "planner": self.planner,
             "camera": scenario.camera is not None,
             "gps": scenario.gps,
             "map_error_m": self.map_error_m,

@@ -18,7 +18,7 @@ SPACE = PoseSpace(SIGHT_AXES)
 LOWER = np.array([-1.0, -0.5, np.log(1.6), -0.95, -0.58, -0.72])
 UPPER = np.array([1.0, 0.5, np.log(16.0), 0.95, 0.58, 0.72])
 _CLIP_FRAMES = 30
-_HEAVY_NOISE_SD = 0.35
+HEAVY_NOISE_SD = 0.35
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def film(poses: Array, camera: Camera, coverage: Coverage, rng: np.random.Genera
     target = Gate(np.array([*rng.uniform(-50, 50, 2), height_m]), rng.uniform(-np.pi, np.pi))
     positions_m = target.position_m + positions_m @ target.R_world_landmark.T
     renderer = Renderer(camera, [target, *_other_gates(target, positions_m, rng)], random_scenery(rng))
-    noise_sds = np.where(coverage.is_poor(poses), _HEAVY_NOISE_SD, PIXEL_NOISE_SD)
+    noise_sds = np.where(coverage.is_poor(poses), HEAVY_NOISE_SD, PIXEL_NOISE_SD)
     views = zip(positions_m, target.R_world_landmark @ rotations, noise_sds, strict=True)
     return Shots(np.array([renderer.render(p, R, rng, float(sd)) for p, R, sd in views]), poses)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -21,6 +22,17 @@ class Disturbances:
     mass_error_sd: float = 0.05
     gust_sd_mps2: float = 0.5
     gust_time_s: float = 1.0
+
+
+class Body(Protocol):
+    """What the simulator needs of a plant."""
+
+    @property
+    def state(self) -> Array: ...
+
+    def command(self, command: Command) -> None: ...
+
+    def advance(self, steps: int, shove_mps2: float = 0.0) -> Array: ...
 
 
 class Plant:

@@ -9,7 +9,7 @@ from epinav.core.progress import GateProgress
 from epinav.core.scenario import CAMERA_HZ, GPS_GAP_M, GPS_HZ, TICK_S, FaultKind, Scenario, Truth
 from epinav.core.sensors import Fix, Motion, Readings
 from epinav.core.vehicle import Command, Vehicle
-from epinav.sim.plant import BODY_RATE, PHYSICS_HZ, SPECIFIC_FORCE, STATE, Disturbances, Plant
+from epinav.sim.plant import BODY_RATE, PHYSICS_HZ, SPECIFIC_FORCE, STATE, Body, Disturbances, Plant
 from epinav.sim.sensors import IMU_HZ, DelayedCamera, Gps, Imu
 
 _STEPS_PER_IMU = PHYSICS_HZ // IMU_HZ
@@ -25,13 +25,18 @@ class Simulator:
     """
 
     def __init__(
-        self, scenario: Scenario, vehicle: Vehicle | None = None, disturbances: Disturbances | None = None
+        self,
+        scenario: Scenario,
+        vehicle: Vehicle | None = None,
+        disturbances: Disturbances | None = None,
+        plant: Body | None = None,
     ) -> None:
+        """`plant` replaces the built-in quadrotor. The sensors and the scenery stay."""
         vehicle, track = vehicle or Vehicle(), scenario.track
         # A stream each, so that turning one sensor off leaves the others' noise and the gusts as they were.
         plant_rng, imu_rng, gps_rng, camera_rng = np.random.default_rng(scenario.seed).spawn(4)
         self._scenario = scenario
-        self._plant = Plant(vehicle, disturbances or Disturbances(), track.start, plant_rng)
+        self._plant = plant or Plant(vehicle, disturbances or Disturbances(), track.start, plant_rng)
         self._imu, self._gps = Imu(vehicle.imu, imu_rng), Gps(gps_rng, self._is_active)
         self._camera = scenario.camera and DelayedCamera(scenario.camera, track, camera_rng, self._is_active)
         self._progress = GateProgress(scenario.gates, track.start.position_m)

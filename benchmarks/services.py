@@ -1,0 +1,77 @@
+"""Time races and plans through `epinav up`, against the same in one process. It uses the services' usual ports."""
+
+import re
+import subprocess
+import sys
+import time
+import urllib.request
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks import common
+from benchmarks.paper_race import requests_of
+from benchmarks.speed import spread, through_the_command
+from epinav.client import PlannerClient
+from epinav.core.scenario import Scenario
+from epinav.models.folder import Model
+from epinav.planning.planner import Planner
+from epinav.rpc.transport import PORTS
+from epinav.runs.setup import RaceSetup
+
+
+def resident_mb() -> float:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    pages = (opener.open(f"http://127.0.0.1:{port + 100}").read().decode() for port in PORTS.values())
+    return sum(float(re.findall(r"^process_resident_memory_bytes (\S+)", page, re.M)[0]) for page in pages) / 1e6
+
+
+def plan_times_ms(setup: RaceSetup) -> np.ndarray:
+    """A row for each request of a race, five times over: local, then remote."""
+    requests, times_s = requests_of(setup), []
+    with PlannerClient() as client, threadpool_limits(1):
+        planners = (Planner(setup.model), client)
+        for request in requests * 6:
+            for planner in planners:
+                started = time.perf_counter()
+                planner.plan(request)
+                times_s.append(time.perf_counter() - started)
+    return 1e3 * np.reshape(times_s, (-1, 2))[len(requests) :]
+
+
+def client_start_s() -> float:
+    started = time.perf_counter()
+    subprocess.run(
+        [sys.executable, "-c", "from epinav.client import PlannerClient; PlannerClient().info()"], check=True
+    )
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    options = common.parser_for(__doc__, seeds=3).parse_args()
+    common.print_machine()
+    track = ("--track", options.data / "tracks" / "soccer-field.csv") if options.data else ()
+    command, started = [sys.executable, "-m", "epinav", "up"], time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as up:
+        try:
+            if not up.stdout.readline():
+                sys.exit("epinav up did not start: are its ports free?")
+            print(f"Ready after {time.perf_counter() - started:.0f} s, in {resident_mb():.0f} MB")
+            print(f"A client starts and connects in {np.median([client_start_s() for _ in range(5)]):.2f} s")
+            local_ms, remote_ms = plan_times_ms(RaceSetup(Scenario(common.track_of(options), 2), Model())).T
+            print(
+                f"A plan takes {np.median(local_ms):.1f} ms, and {np.median(remote_ms - local_ms):.2f} ms more remotely"
+            )
+            summaries = [through_the_command("--remote", *track, "--seed", seed) for seed in common.seeds_of(options)]
+        finally:
+            up.terminate()
+    figures = {
+        "Simulated seconds a wall second": "speed",
+        "Frame to belief, median [ms]": "frame_ms_p50",
+        "Frame to belief, 99th percentile [ms]": "frame_ms_p99",
+    }
+    common.print_table(spread(summaries, figures))
+
+
+if __name__ == "__main__":
+    main()
