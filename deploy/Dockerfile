@@ -16,13 +16,10 @@ FROM python AS base
 COPY pyproject.toml /tmp/
 RUN python -c "import tomllib; print(*tomllib.load(open('/tmp/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > /constraints.txt
 ENV PIP_CONSTRAINT=/constraints.txt NUMBA_CACHE_DIR=/var/cache/epinav MPLCONFIGDIR=/var/cache/epinav
-RUN pip install grpcio grpcio-health-checking grpcio-reflection numpy prometheus-client protobuf pydantic safetensors \
-      scipy threadpoolctl typer \
+RUN pip install grpcio grpcio-health-checking grpcio-reflection numba numpy prometheus-client protobuf pydantic \
+      safetensors scipy threadpoolctl typer \
     && install -d -o 65532 -g 65532 /var/cache/epinav
 COPY deploy/healthcheck.py /usr/local/bin/
-
-FROM base AS compiled
-RUN pip install numba
 
 # Each service warms up once while it is built, so that its containers start with the compiling done.
 FROM base AS costmap
@@ -34,7 +31,7 @@ RUN epinav serve costmap --check
 HEALTHCHECK --interval=5s --start-period=120s CMD ["python", "-S", "/usr/local/bin/healthcheck.py", "7554"]
 ENTRYPOINT ["epinav", "serve", "costmap"]
 
-FROM compiled AS sim-bridge
+FROM base AS sim-bridge
 COPY --from=wheel /wheel /wheel
 RUN pip install --no-deps /wheel/*.whl
 USER 65532:65532
@@ -42,7 +39,7 @@ RUN epinav serve sim_bridge --check
 HEALTHCHECK --interval=5s --start-period=120s CMD ["python", "-S", "/usr/local/bin/healthcheck.py", "7555"]
 ENTRYPOINT ["epinav", "serve", "sim_bridge"]
 
-FROM compiled AS perception
+FROM base AS perception
 ARG ONNXRUNTIME=onnxruntime
 RUN pip install "${ONNXRUNTIME}"
 COPY --from=wheel /wheel /wheel
@@ -52,7 +49,7 @@ RUN epinav serve perception --check
 HEALTHCHECK --interval=5s --start-period=120s CMD ["python", "-S", "/usr/local/bin/healthcheck.py", "7551"]
 ENTRYPOINT ["epinav", "serve", "perception"]
 
-FROM compiled AS solvers
+FROM base AS solvers
 RUN pip install casadi
 
 FROM solvers AS planner

@@ -1,5 +1,6 @@
 """Checks of values that come from outside. Each names the field that is wrong."""
 
+import math
 from collections.abc import Sized
 
 import numpy as np
@@ -17,7 +18,8 @@ def require_finite(name: str, values: Array | float, shape: tuple[int, ...], lim
     array = np.asarray(values)
     if array.shape != shape:
         raise InputError(f"{name} must have shape {shape}, got {array.shape}")
-    if not all(-limit < value < limit for value in array.ravel().tolist()):
+    listed = array.ravel().tolist()
+    if not (math.hypot(*listed) < limit or all(-limit < value < limit for value in listed)):  # the first is quicker
         bound = f" and under {limit:g} in size" if limit < np.inf else ""
         raise InputError(f"{name} must be finite{bound}, got {np.array2string(array.ravel(), threshold=9)}")
 

@@ -45,6 +45,16 @@ def step(state: Symbol, specific_force: Symbol, body_rate: Symbol, dt: Symbol) -
     )
 
 
+def transition(world_force: Symbol, dt: Symbol) -> Symbol:
+    """How the error after a step depends on the error before it, then on errors of force and rate: shape (9, 15).
+
+    All are in the world frame, where any attitude gives the same matrix. Level takes a fifth of the arithmetic.
+    """
+    error, level = casadi.SX.sym("error", ERROR_SIZE + 6), casadi.SX([0, 0, 0, 0, 0, 0, 1, 0, 0, 0])
+    ahead = step(nudged(level, error), world_force + error[9:12], error[12:], dt)
+    return jacobian_at_zero(small_error(ahead, step(level, world_force, casadi.SX.zeros(3), dt)), error)
+
+
 def force_from_thrust(state: Symbol, thrust_mps2: Symbol, drag_per_s: Symbol, push_mps2: Symbol = 0) -> Symbol:
     """The specific force of thrust, linear drag and any other push in the world frame."""
     return thrust_mps2 * UP + rotation(state[QUATERNION]).T @ (push_mps2 - drag_per_s * state[VELOCITY])

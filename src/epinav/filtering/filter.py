@@ -1,7 +1,9 @@
 """The Kalman filter: readings in any order in, the belief that the true order gives out."""
 
 import bisect
+import itertools
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +14,7 @@ from epinav.core.checks import require_finite, require_positive, require_unit_qu
 from epinav.core.sensors import Fix, Motion, Sighting
 from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
-from epinav.dynamics.inertial import LONGEST_SAMPLE_S, Propagator, to_belief
+from epinav.dynamics.inertial import LONGEST_SAMPLE_S, Propagator, Step, to_belief
 from epinav.filtering.fixes import FixFuser
 from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import CalibratedNoise, NoiseModel
@@ -26,6 +28,7 @@ DEGRADED_AFTER_S = 2.0
 
 Reading = Motion | Fix | Sighting
 _ORDER_AT_ONE_STAMP = {Motion: 0, Fix: 1, Sighting: 2}
+_KEY = operator.attrgetter("key")
 
 
 @dataclass(eq=False, slots=True)
@@ -101,7 +104,7 @@ class Filter:
 
     def _insert(self, reading: Reading) -> _Event:
         event = _Event((reading.stamp_s, _ORDER_AT_ONE_STAMP[type(reading)]), reading)
-        index = bisect.bisect_left(self._events, event.key, key=lambda other: other.key)
+        index = bisect.bisect_left(self._events, event.key, key=_KEY)
         repeated = index < len(self._events) and self._events[index].key == event.key
         if repeated or event.key <= (self.settled.state.stamp_s, self.settled.order):
             if not isinstance(reading, Motion):
@@ -122,18 +125,29 @@ class Filter:
         while first and self._events[first - 1].after is None:
             first -= 1
         state = (self._events[first - 1].after if first else None) or self.settled.state
+        steps: list[Step] = []
+        waiting: list[_Event] = []
+        stamp_s = state.stamp_s
         for index in range(first, len(self._events)):
             event = self._events[index]
             reading = event.reading
-            if reading.stamp_s > state.stamp_s:
-                dt_s = reading.stamp_s - state.stamp_s
-                mean, covariance = self._propagator.advance(state.mean, state.covariance, self._motion_to(index), dt_s)
-                state = FilterState(reading.stamp_s, mean, covariance, *state[3:])
-            if isinstance(reading, Fix):
-                state, event.outcome = self._fuse_fix(state, reading)
-            elif isinstance(reading, Sighting):
-                state, event.outcome = self._fuse_sighting(state, reading)
-            event.after = state
+            if reading.stamp_s > stamp_s:
+                steps.append((self._motion_to(index), reading.stamp_s - stamp_s))
+                waiting.append(event)
+                stamp_s = reading.stamp_s
+            if not isinstance(reading, Motion):
+                state, steps, waiting = self._advanced(state, steps, waiting), [], []
+                if isinstance(reading, Fix):
+                    state, event.outcome = self._fuse_fix(state, reading)
+                else:
+                    state, event.outcome = self._fuse_sighting(state, reading)
+                event.after = state
+        return self._advanced(state, steps, waiting)
+
+    def _advanced(self, state: FilterState, steps: list[Step], events: list[_Event]) -> FilterState:
+        results, rest = self._propagator.advance(state.mean, state.covariance, steps), state[3:]
+        for event, (mean, covariance) in zip(events, results, strict=True):
+            event.after = state = FilterState(event.key[0], mean, covariance, *rest)
         return state
 
     def _motion_to(self, index: int) -> Motion | None:
@@ -141,18 +155,20 @@ class Filter:
         reading = self._events[index].reading
         if isinstance(reading, Motion):
             return reading
-        earlier = [self.settled.motion, *(event.reading for event in self._events[:index])]
-        for side in ((event.reading for event in self._events[index:]), reversed(earlier)):
+        later = (self._events[other].reading for other in range(index, len(self._events)))
+        earlier = (self._events[other].reading for other in reversed(range(index)))
+        for side in (later, itertools.chain(earlier, [self.settled.motion])):
             motion = next((other for other in side if isinstance(other, Motion)), None)
             if motion is not None and abs(motion.stamp_s - reading.stamp_s) <= LONGEST_SAMPLE_S:
                 return motion
         return None
 
     def _forget_before(self, stamp_s: float) -> None:
-        while self._events and self._events[0].key[0] < stamp_s:
-            oldest = self._events.pop(0)
-            motion = oldest.reading if isinstance(oldest.reading, Motion) else self.settled.motion
-            self.settled = Settled(oldest.after or self.settled.state, oldest.key[1], motion)
+        count, motion = bisect.bisect_left(self._events, (stamp_s, -1), key=_KEY), self.settled.motion
+        if count:
+            old, self._events = self._events[:count], self._events[count:]
+            motion = next((event.reading for event in reversed(old) if isinstance(event.reading, Motion)), motion)
+            self.settled = Settled(old[-1].after or self.settled.state, old[-1].key[1], motion)
 
     def _check(self, reading: Reading) -> None:
         require_finite("stamp_s", reading.stamp_s, (), limit=math.inf)

@@ -10,13 +10,13 @@ from epinav.core.belief import Outcome, Sensor, Verdict
 from epinav.core.geometry import Array
 from epinav.core.sensors import FrameQuality, Sighting
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
-from epinav.dynamics.kalman import predict_covariance
 from epinav.dynamics.kernel import Kernel, function_of, symbols
 from epinav.dynamics.observation import View
 from epinav.filtering.fusion import Trial, fuse, reject
 from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import NoiseModel
 from epinav.filtering.state import FilterState
+from epinav.jit import jit
 from epinav.models.folder import Model
 
 _CLEAR_WIN = math.log(50)
@@ -36,7 +36,10 @@ class SightingFuser:
         pose_only, with_jacobian = _functions(View.of(model.domain))
         self._expect_all = Kernel(pose_only, len(landmarks)) if landmarks else None
         self._expect = Kernel(with_jacobian)
-        self._identity = np.eye(ERROR_SIZE + model.space.size)
+        centre = self._field.centre  # a first call compiles, which must not happen in flight
+        self._field.factor(centre[None])
+        self._field.outside(centre[None])
+        _decayed(np.eye(ERROR_SIZE + len(centre)), centre, centre)
 
     def __call__(self, state: FilterState, sighting: Sighting) -> tuple[FilterState, Outcome]:
         frozen = sighting.digest == state.digest
@@ -111,11 +114,20 @@ class SightingFuser:
         """The bias states decay as the pose moves, and start afresh at another landmark."""
         moved = self._space.residual(pose, state.bias_pose) / self._field.half_width
         distance = math.sqrt(moved @ moved) if landmark == state.bias_landmark else math.inf
-        kept, extras = np.ones(len(self._identity)), state.extras.copy()
-        kept[ERROR_SIZE:] = np.exp(-distance / self._drift_lengths)
-        covariance = predict_covariance(state.covariance, self._identity * kept, 1 - kept**2)
-        extras[: len(pose)] *= kept[ERROR_SIZE:]
+        covariance, extras = _decayed(state.covariance, state.extras, np.exp(-distance / self._drift_lengths))
         return state._replace(covariance=covariance, extras=extras, bias_landmark=landmark, bias_pose=pose)
+
+
+@jit
+def _decayed(covariance: Array, extras: Array, kept: Array) -> tuple[Array, Array]:
+    covariance, extras = covariance.copy(), extras.copy()
+    for axis in range(len(kept)):
+        row = ERROR_SIZE + axis
+        extras[axis] *= kept[axis]
+        covariance[row] *= kept[axis]
+        covariance[:, row] *= kept[axis]
+        covariance[row, row] += 1 - kept[axis] ** 2
+    return covariance, extras
 
 
 @cache

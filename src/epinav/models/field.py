@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from epinav.core.geometry import Array
+from epinav.jit import jit
 
 VERY_UNCERTAIN = 3.0
 """The sd answered outside the trusted range, in half-widths of that range."""
@@ -23,14 +24,12 @@ class UncertaintyField:
         self._weights = [np.ascontiguousarray(weights[f"{i}.weight"].T, dtype=float) for i in (0, 2, 4)]
         self._biases = [weights[f"{i}.bias"].astype(float) for i in (0, 2, 4)]
         self._size = size = len(lower)
-        self._identity = np.eye(size)
         self._rows, self._columns = np.tril_indices(size, -1)
-        self._cubature = np.sqrt(size) * np.concatenate([self._identity, -self._identity])
+        self._cubature = np.sqrt(size) * np.concatenate([np.eye(size), -np.eye(size)]) / self.half_width
 
     def outside(self, poses: Array) -> Array:
         """How far each pose is beyond the trusted range: 0 inside it, 1 and up where nothing is known."""
-        excess = np.maximum(np.abs(poses - self.centre) / self.half_width - 1, 0)
-        return np.asarray(np.sqrt((excess * excess).sum(-1)) / _RAMP)
+        return _outside(self._unit(poses))
 
     def covariance(self, poses: Array) -> Array:
         """Shape (count, axes, axes)."""
@@ -45,30 +44,19 @@ class UncertaintyField:
         self, poses: Array, spread_sd: Array | None = None
     ) -> tuple[Array, Callable[[Array], Array]]:
         """L, and a function that turns a cost's gradient in L into its gradient in `poses`."""
-        size, (w0, w1, w2), (b0, b1, b2) = self._size, self._weights, self._biases
-        unit = (poses - self.centre) / self.half_width
-        points = unit[:, None]
-        if spread_sd is not None:
-            points = points + self._cubature * (spread_sd / self.half_width)[:, None]
-        samples = points.shape[1]
-        clipped = np.minimum(np.maximum(points, -1), 1)
-        first = np.tanh(clipped.reshape(-1, size) @ w0 + b0)
-        second = np.tanh(first @ w1 + b1)
-        outputs = (second @ w2 + b2).reshape(len(poses), samples, -1)
+        size, (w0, w1, w2), (b0, b1, b2), unit = self._size, self._weights, self._biases, self._unit(poses)
+        points = unit[:, None] if spread_sd is None else unit[:, None] + self._cubature * spread_sd[:, None]
+        clipped, samples = np.minimum(np.maximum(points, -1.0), 1.0), points.shape[1]
+        first = np.tanh(clipped.reshape(-1, size).dot(w0) + b0)
+        second = np.tanh(first.dot(w1) + b1)
+        outputs = (second.dot(w2) + b2).reshape(len(poses), samples, -1)
         variances = np.exp(2 * outputs[..., :size])
-        total = variances.sum(1)
-        outside = np.minimum(self.outside(poses), 1)[:, None]
-        unknown = outside * outside * (3 - 2 * outside)
-        headroom = np.log(VERY_UNCERTAIN) - 0.5 * np.log(total / samples)
-        sd = self.half_width * VERY_UNCERTAIN * np.exp((unknown - 1) * headroom)
-        coupling = np.tile(self._identity, (len(poses), 1, 1))
-        coupling[:, self._rows, self._columns] = outputs[..., size:].sum(1) / samples
-        factor = sd[..., None] * coupling
+        factor, sd, headroom, outside = _averaged(outputs, variances, unit, self.half_width)
 
         def pull_back(d_factor: Array) -> Array:
-            d_log_sd = (d_factor * factor).sum(2)
+            d_log_sd, unknown = (d_factor * factor).sum(2), outside * outside * (3 - 2 * outside)
             d_outputs = np.empty_like(outputs)
-            d_outputs[..., :size] = (d_log_sd * (1 - unknown) / total)[:, None] * variances
+            d_outputs[..., :size] = (d_log_sd * (1 - unknown) / variances.sum(1))[:, None] * variances
             d_outputs[..., size:] = (d_factor * sd[..., None])[:, None, self._rows, self._columns] / samples
             d_second = (d_outputs.reshape(len(second), -1) @ w2.T) * (1 - second * second)
             d_first = (d_second @ w1.T) * (1 - first * first)
@@ -78,3 +66,33 @@ class UncertaintyField:
             return np.asarray(d_unit / self.half_width)
 
         return factor, pull_back
+
+    def _unit(self, poses: Array) -> Array:
+        return np.ascontiguousarray((poses - self.centre) / self.half_width)
+
+
+@jit
+def _outside(unit: Array) -> Array:
+    squares = np.zeros(len(unit))
+    for pose in range(len(unit)):
+        for value in unit[pose]:
+            squares[pose] += max(abs(value) - 1, 0.0) ** 2
+    return np.asarray(np.sqrt(squares) / _RAMP)
+
+
+@jit
+def _averaged(outputs: Array, variances: Array, unit: Array, half_width: Array) -> tuple[Array, Array, Array, Array]:
+    """L from the samples of each pose; its diagonal; the log of how far that could rise; and how far it has."""
+    count, samples, size = variances.shape
+    factor, sd, headroom = np.zeros((count, size, size)), np.empty((count, size)), np.empty((count, size))
+    outside = np.minimum(_outside(unit), 1.0)
+    for pose in range(count):
+        unknown, entry = outside[pose] ** 2 * (3 - 2 * outside[pose]), size
+        for i in range(size):
+            headroom[pose, i] = np.log(VERY_UNCERTAIN) - 0.5 * np.log(variances[pose, :, i].sum() / samples)
+            sd[pose, i] = half_width[i] * VERY_UNCERTAIN * np.exp((unknown - 1) * headroom[pose, i])
+            factor[pose, i, i] = sd[pose, i]
+            for j in range(i):
+                factor[pose, i, j] = sd[pose, i] * outputs[pose, :, entry].sum() / samples
+                entry += 1
+    return factor, sd, headroom, outside.reshape(-1, 1)

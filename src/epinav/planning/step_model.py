@@ -47,7 +47,7 @@ def step_functions(model: Model, drifts: bool = True) -> tuple[Any, ...]:
 
     share, length = drifts * casadi.DM(model.manifest.drift.share), casadi.DM(model.manifest.drift.length)
     kept = same_landmark * casadi.exp(-casadi.sqrt(casadi.sumsqr(moved) + 1e-6) / length)
-    F = casadi.diagcat(_transition(step[6:9], dt_s), casadi.diag(kept))
+    F = casadi.diagcat(kinematics.transition(step[6:9] + GRAVITY_MPS2 * kinematics.UP, dt_s)[:, :9], casadi.diag(kept))
     densities = [named.accel_density * dt_s / 3**0.5, named.accel_density, named.gyro_density]
     q = casadi.vertcat(*(casadi.repmat(density**2 * dt_s, 3) for density in densities), 1 - kept**2)
 
@@ -70,17 +70,6 @@ def step_functions(model: Model, drifts: bool = True) -> tuple[Any, ...]:
         function_of(inputs, [F, q, H, R]),
         pull_back_of(inputs, [F, q, H, R], 3),
     )
-
-
-def _transition(acceleration: Symbol, dt_s: Symbol) -> Symbol:
-    """Errors are in the world frame, so any attitude gives the same matrix. Level is the cheapest."""
-    (error,) = symbols(kinematics.ERROR_SIZE)
-    level = casadi.SX([0, 0, 0, 0, 0, 0, 1, 0, 0, 0])
-    ahead, reference = (
-        kinematics.step(state, acceleration + GRAVITY_MPS2 * kinematics.UP, casadi.SX.zeros(3), dt_s)
-        for state in (kinematics.nudged(level, error), level)
-    )
-    return kinematics.jacobian_at_zero(kinematics.small_error(ahead, reference), error)
 
 
 def _fix_share(step: Symbol, outage: Symbol) -> Symbol:

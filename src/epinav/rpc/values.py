@@ -59,7 +59,7 @@ def read_quaternion(message: types_pb2.Quaternion) -> Array:
 
 
 def read_doubles(values: Any) -> Array:
-    return np.array(values[:], dtype=float)  # a slice is one call into protobuf; iterating is one a value
+    return np.array(values, dtype=float)
 
 
 def write_belief(belief: Belief) -> types_pb2.Belief:

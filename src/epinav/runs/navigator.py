@@ -55,12 +55,11 @@ class Navigator:
             self._seen_s = belief.stamp_s
         self._is_blind = not self._sensing.fix_hz and belief.stamp_s > self._seen_s + _BLIND_AFTER_S
         try:
-            if self._pending is not None:
-                return self._collect(self._pending, belief.stamp_s)
-            if self._wants_plan(belief, flying):
+            if self._pending is None and self._wants_plan(belief, flying):
                 self._asked_s, self._asked_for = belief.stamp_s, len(self.progress.passed)
                 self._asked_with, self._asked_blind = self._estimated, self._is_blind
                 self._pending = self._planning.submit(self.request(belief, flying))
+            return None if self._pending is None else self._collect(self._pending)
         except EpinavError as error:
             self._pending, self.trouble = None, str(error)
         return None
@@ -84,12 +83,9 @@ class Navigator:
             budget_s=_REALTIME_BUDGET_S if self._realtime else None,
         )
 
-    def _collect(self, pending: PendingPlan, now_s: float) -> Plan | None:
-        # In lockstep the answer is read at a fixed simulated time, however long it took.
-        lockstep = not self._realtime
-        if lockstep and now_s < self._asked_s + PLAN_DELAY_S / 2:
-            return None
-        plan = pending.poll(wait=lockstep)
+    def _collect(self, pending: PendingPlan) -> Plan | None:
+        # In lockstep the world waits. The plan still begins `PLAN_DELAY_S` later, however long it took.
+        plan = pending.poll(wait=not self._realtime)
         if plan is not None:
             self._pending = None
             self.trouble = f"no flyable plan: {plan.detail}" if plan.trajectory is None else ""

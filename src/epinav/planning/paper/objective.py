@@ -119,7 +119,7 @@ class Objective:
         covariance, field = torch.from_numpy(scene.start), self._noise.model.field
         for k in range(BELIEF_STEPS):
             covariance = predicted(covariance, F[k], q[k])
-            if field.outside(poses[k].detach().numpy()) < 1:
+            if field.outside(poses[k : k + 1].detach().numpy())[0] < 1:
                 camera_R = self._noise.at(poses[k], H[k, :size] @ covariance @ H[k, :size].T / frames, draws[k])
                 covariance = updated(covariance, H[k], torch.block_diag(camera_R, R[k, size:, size:]))
             else:  # as in the filter, a landmark out of the model's range is not used
