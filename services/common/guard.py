@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 from prometheus_client import CollectorRegistry, Counter
 
-from epinav.core.errors import AccessDeniedError, EpinavError, UnavailableError
+from epinav.core.errors import AccessDeniedError, EpinavError, UnavailableError, WarmingUpError
 from epinav.rpc.status import CODES, ERROR_KEY
 
 from .access import Access
@@ -41,7 +41,7 @@ class Guard(grpc.ServerInterceptor):
         if not path.startswith("/epinav."):
             return handler
         if not self.ready.is_set():
-            return self._refusing(method, UnavailableError("warming up"))
+            return self._refusing(method, WarmingUpError("warming up"))
         codecs = (handler.request_deserializer, handler.response_serializer)
         if handler.request_streaming:
             return grpc.stream_stream_rpc_method_handler(self._streaming(method, handler.stream_stream), *codecs)

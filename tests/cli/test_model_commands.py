@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -38,3 +40,9 @@ def test_uncertainty_is_larger_on_the_withheld_side(capsys, tmp_path):
 @pytest.mark.parametrize(("arguments", "cause"), [("sim:mars", "sim:epistemic"), ("sim:full --minutes 0", "--minutes")])
 def test_train_refuses_bad_input(capsys, tmp_path, arguments, cause):
     assert cause in refusal(capsys, "train", *arguments.split(), "--out", tmp_path)
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    script = "from epinav.models.folder import Model; from epinav.perception.perceiver import *; Perceiver(Model())"
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*"))

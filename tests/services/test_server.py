@@ -22,7 +22,7 @@ from epinav.models.folder import Model
 from epinav.v1 import info_pb2, info_pb2_grpc, perception_pb2, perception_pb2_grpc
 from epinav_services.common.certificates import ensure_credentials
 from support.command_line import refusal, run
-from support.programs import ServiceProcess, eventually, free_port
+from support.programs import ROOT, ServiceProcess, eventually, free_port
 from support.scenes import GATE, HOVERING
 from support.servers import assert_refused, channel_to, serving
 
@@ -35,6 +35,10 @@ def health_of(server):
     return answer.ServingStatus.Name(answer.status)
 
 
+def container_health(server):
+    return subprocess.run([sys.executable, ROOT / "deploy/healthcheck.py", str(server.metrics.port)]).returncode
+
+
 def fetch(url, context=None, **headers):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
     return opener.open(urllib.request.Request(url, headers=headers), timeout=5).read().decode()
@@ -45,9 +49,11 @@ def test_it_is_not_serving_until_warm():
         assert health_of(server) == "NOT_SERVING"
         info = info_pb2_grpc.InfoServiceStub(channel_to(server)).GetInfo
         assert_refused(lambda: info(info_pb2.GetInfoRequest()), "UNAVAILABLE", "warming up")
+        assert container_health(server) == 1
         threading.Timer(0.3, server.warm_up).start()
         assert CostmapClient(server.address).info().service == "costmap", "a client retries until then"
         eventually(lambda: health_of(server) == "SERVING")
+        assert container_health(server) == 0
 
 
 def test_a_second_server_on_a_port_exits_and_names_it():

@@ -6,7 +6,7 @@ import random
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import grpc
 
@@ -40,7 +40,7 @@ class Client:
         timeout_s: For one call, retries included.
     """
 
-    service: ClassVar[str]
+    service: str
 
     def __init__(self, address: str | None = None, credentials: str | Path | None = None, timeout_s: float = 5.0):
         address = address or f"127.0.0.1:{PORTS[self.service]}"

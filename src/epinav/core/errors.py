@@ -21,6 +21,10 @@ class OverloadedError(UnavailableError):
     """A service's queue is full. The call was not started."""
 
 
+class WarmingUpError(UnavailableError):
+    """A service is there, and will be ready soon."""
+
+
 class StaleBeliefError(InputError):
     """A belief is too old to plan from."""
 

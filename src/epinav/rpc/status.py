@@ -18,6 +18,7 @@ CODES: dict[type[errors.EpinavError], StatusCode] = {
     errors.RobotTakenError: StatusCode.ALREADY_EXISTS,
     errors.SupersededError: StatusCode.ABORTED,
     errors.UnavailableError: StatusCode.UNAVAILABLE,
+    errors.WarmingUpError: StatusCode.UNAVAILABLE,
     errors.OverloadedError: StatusCode.RESOURCE_EXHAUSTED,
     errors.EpinavError: StatusCode.INTERNAL,
 }

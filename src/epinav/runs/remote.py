@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from epinav.client import CostmapClient, FilterClient, PerceptionClient, PlannerClient, SimBridgeClient
-from epinav.core.errors import EpinavError, InputError, ModelMismatchError
+from epinav.client.base import Client
+from epinav.core.errors import EpinavError, InputError, ModelMismatchError, WarmingUpError
 from epinav.core.grid import Extent, Grid
 from epinav.core.track import Landmark
 from epinav.models.field_slice import position_sd_slice
+from epinav.models.folder import Model
 from epinav.rpc.transport import PORTS
 from epinav.runs.parts import Parts
 from epinav.runs.setup import RaceSetup
 
-_LOCKSTEP_WAIT_S = 30.0
+_LOCKSTEP_WAIT_S, _WARM_UP_S = 30.0, 180.0
 _REALTIME_TIMEOUT_S, _REALTIME_PLAN_TIMEOUT_S = 0.1, 0.5
 _TLS = "tls://"
 
@@ -47,6 +49,23 @@ class Services:
         return address.removeprefix(_TLS) or None, self.credentials if address.startswith(_TLS) else None
 
 
+class _Probe(Client):
+    def __init__(self, name: str, services: Services) -> None:
+        self.service = name
+        super().__init__(*services.of(name))
+
+    def require_ready_with(self, model: Model) -> None:
+        try:
+            served = self.info().model_hash
+        except WarmingUpError:
+            served = self.info(_WARM_UP_S).model_hash
+        if served not in ("", model.hash):
+            raise ModelMismatchError(
+                f"{self.name} has loaded model_hash {served}, not {model.name} ({model.hash}): "
+                "give the services and the race the same --model"
+            )
+
+
 @contextmanager
 def remote_parts(setup: RaceSetup, services: Services) -> Iterator[Parts]:
     """In lockstep the race waits for a service that is restarting. In real time it flies on without."""
@@ -55,17 +74,14 @@ def remote_parts(setup: RaceSetup, services: Services) -> Iterator[Parts]:
     plan_timeout_s = _REALTIME_PLAN_TIMEOUT_S if realtime else _LOCKSTEP_WAIT_S
     if setup.has_paper_planner or ":" in setup.filter:
         raise InputError("the paper's planner and your own noise models run only without --remote")
+    for name in PORTS:
+        with _Probe(name, services) as probe:
+            probe.require_ready_with(model)
     with ExitStack() as stack:
         use = stack.enter_context
         planner = use(PlannerClient(*services.of("planner"), plan_timeout_s, model.hash))
         costmap = use(CostmapClient(*services.of("costmap")))
         perception = use(PerceptionClient(*services.of("perception"), timeout_s, patience_s))
-        for client in (planner, costmap, perception):
-            if (served := client.info(5.0).model_hash) != model.hash:
-                raise ModelMismatchError(
-                    f"{client.name} has loaded model_hash {served}, not {model.name} ({model.hash}): "
-                    "give the services and the race the same --model"
-                )
         robot = (f"race-{secrets.token_hex(4)}", setup.map.gates, setup.start, *services.of("filter"))
         estimator = use(FilterClient(*robot, timeout_s, patience_s, setup.vehicle, setup.filter, model.hash))
         world = use(SimBridgeClient(scenario, *services.of("sim_bridge"), vehicle=setup.vehicle))
