@@ -51,7 +51,7 @@ class Summary(BaseModel):
     def figures(self) -> dict[str, str]:
         """The headline figures, as people read them."""
         rows = [
-            ("Mean error with no GPS", self.mean_error_m, "{:.3f} m"),
+            ("Mean error before gates", self.mean_error_m, "{:.3f} m"),
             ("NEES (1 is honest)", self.nees, "{:.2f}"),
             ("Frame to belief, median", self.frame_ms_p50, "{:.2f} ms"),
             ("Plan, 95th percentile", self.plan_ms_p95, "{:.1f} ms"),
