@@ -20,9 +20,9 @@ from epinav.planning.paper.objective import Noise, Objective
 from epinav.reports.plots import blind_spots
 from epinav.runs.local import paper_planner
 
-_PLANNERS = ("paper-learned", "paper", "direct", "belief")
+_PLANNERS = ("paper-learned", "paper", "direct", "belief", "belief, cautious")
 _START_SD_M, _JUDGE_SAMPLES, _JUDGE_SEEDS = 0.1, 50, (101, 102, 103)
-_STARTS_A_FLIGHT = 4
+_STARTS_A_FLIGHT, _CAUTIOUS_S = 4, 5.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def plan_with(name: str, model: str, request: PlanRequest, iterations: int) -> t
     planner = paper_planner(f"{name}:{iterations}", ours) if name.startswith("paper") else None
     started = time.process_time()
     if planner is None:
-        plan = ours.plan(dataclasses.replace(request, method=Method(name)))
+        caution_s = _CAUTIOUS_S if name.endswith("cautious") else request.caution_s
+        plan = ours.plan(dataclasses.replace(request, method=Method(name.partition(",")[0]), caution_s=caution_s))
         spent_s = time.process_time() - started
         judge = Objective(noise, request, plan)
         iterates = [(spent_s, judge.seed_controls)]

@@ -43,6 +43,13 @@ def test_plans_bend_to_the_side_with_data(planner):
     assert belief.goal_covariances[0].trace() < direct.goal_covariances[0].trace()
 
 
+def test_caution_buys_certainty_with_time(planner):
+    request = approach((-7, 2.5, 2), sd=0.02, goals=(Goal(np.array([-3.0, 1, 2]), -0.3, stop=True),))
+    racing, cautious = planner.plan(request), planner.plan(dataclasses.replace(request, caution_s=5.0))
+    assert cautious.goal_stamps_s[0] > racing.goal_stamps_s[0] + 0.3
+    assert cautious.goal_covariances[0].trace() < 0.8 * racing.goal_covariances[0].trace()
+
+
 def test_with_data_on_both_sides_plans_bend_less(planner):
     full = Planner(Model("full")).plan(approach(sd=0.1))
     assert abs(mean_left_m(full)) < abs(mean_left_m(planner.plan(approach(sd=0.1))))

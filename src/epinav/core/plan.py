@@ -13,6 +13,7 @@ from epinav.core.geometry import GRAVITY_MPS2, Array, heading_of, quaternion_fro
 from epinav.core.track import Gate, Landmark
 from epinav.core.vehicle import Vehicle
 
+DEFAULT_CAUTION_S, MAX_CAUTION_S = 0.75, 10.0
 HOVER_VALID_S = 1.0
 """A plan stays valid this long after it has come to rest."""
 
@@ -61,6 +62,9 @@ class PlanRequest:
         previous: The plan being flown. If the belief is close to it, the new plan continues it smoothly.
         budget_s: Wall time after which the best plan so far is returned. Without one the solvers stop
             on iteration counts, and the answer is repeatable.
+        caution_s: Flight time that a leg may spend to cut position variance by a factor of e. A ratio needs no
+            units, so one value serves a precise model and a rough one. The default is for racing; at 5, plans
+            make detours of metres.
     """
 
     belief: Belief
@@ -74,6 +78,7 @@ class PlanRequest:
     start_delay_s: float = 0.0
     previous: Trajectory | None = None
     budget_s: float | None = None
+    caution_s: float = DEFAULT_CAUTION_S
 
 
 class PlanStatus(Enum):

@@ -13,10 +13,6 @@ from epinav.planning import covariance_rollout
 from epinav.planning.scene import scene_of
 from epinav.planning.step_model import StepKernels
 
-SECONDS_PER_E_FOLD = 0.75
-"""Flight time a leg may spend to cut position variance by a factor of e. A ratio needs no units, so
-the same weight serves a precise model and a rough one."""
-
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
@@ -38,7 +34,7 @@ class BeliefCost:
         self._per_leg = len(steps) // len(request.goals)
         # As much weight on the moment of reaching each goal as on half of the way there.
         self._weights = np.tile(np.append(np.ones(self._per_leg - 1), 1 + self._per_leg / 2), len(request.goals))
-        self._price_s = SECONDS_PER_E_FOLD * len(request.goals)
+        self._price_s = request.caution_s * len(request.goals)
         self._spread_sd: Array | None = None
         self._spread_sd = self.forecast(steps).pose_sds()
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from epinav.core.checks import require_finite, require_positive
 from epinav.core.errors import InputError
-from epinav.core.plan import Goal, PlanRequest, Trajectory
+from epinav.core.plan import MAX_CAUTION_S, Goal, PlanRequest, Trajectory
 from epinav.core.track import check_landmarks
 
 MAX_GOALS = 3
@@ -23,6 +23,8 @@ def check_request(request: PlanRequest) -> None:
         require_positive(f"sensing.{name}", value, zero_allowed=name.endswith("_hz"))
     require_positive("start_delay_s", request.start_delay_s, zero_allowed=True)
     require_positive("budget_s", 1.0 if request.budget_s is None else request.budget_s)
+    if not 0 <= request.caution_s <= MAX_CAUTION_S:
+        raise InputError(f"caution_s must be from 0 to {MAX_CAUTION_S:g}, got {request.caution_s}")
     require_finite("floor_m", request.floor_m or 0.0, ())
     if request.previous is not None:
         _check_trajectory("previous", request.previous)

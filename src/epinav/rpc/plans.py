@@ -7,7 +7,7 @@ import numpy as np
 from epinav.core.checks import require_few
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.core.plan import Goal, Method, Plan, PlanRequest, PlanStatus, Sensing, Trajectory
+from epinav.core.plan import DEFAULT_CAUTION_S, Goal, Method, Plan, PlanRequest, PlanStatus, Sensing, Trajectory
 from epinav.core.track import MAX_LANDMARKS
 from epinav.rpc import values
 from epinav.rpc.values import EnumCodec, read_doubles, required
@@ -30,6 +30,7 @@ def write_request(request: PlanRequest) -> planner_pb2.PlanRequest:
         start_delay_s=request.start_delay_s,
         previous=_write_trajectory(request.previous),
         budget_s=request.budget_s,
+        caution_s=request.caution_s,
     )
 
 
@@ -48,6 +49,7 @@ def read_request(message: planner_pb2.PlanRequest) -> PlanRequest:
         message.start_delay_s,
         _read_trajectory(message.previous, "previous") if message.HasField("previous") else None,
         message.budget_s if message.HasField("budget_s") else None,
+        message.caution_s if message.HasField("caution_s") else DEFAULT_CAUTION_S,
     )
 
 

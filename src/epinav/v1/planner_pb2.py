@@ -15,35 +15,35 @@ _sym_db = _symbol_database.Default()
 from epinav.v1 import types_pb2 as epinav_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65pinav/v1/planner.proto\x12\tepinav.v1\x1a\x15\x65pinav/v1/types.proto\"\xbe\x03\n\x0bPlanRequest\x12!\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x11.epinav.v1.Belief\x12\x1e\n\x05goals\x18\x02 \x03(\x0b\x32\x0f.epinav.v1.Goal\x12&\n\tlandmarks\x18\x03 \x03(\x0b\x32\x13.epinav.v1.Landmark\x12\x1f\n\x06\x66rames\x18\x04 \x03(\x0b\x32\x0f.epinav.v1.Gate\x12\x14\n\x07\x66loor_m\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12#\n\x07vehicle\x18\x06 \x01(\x0b\x32\x12.epinav.v1.Vehicle\x12#\n\x07sensing\x18\x07 \x01(\x0b\x32\x12.epinav.v1.Sensing\x12!\n\x06method\x18\x08 \x01(\x0e\x32\x11.epinav.v1.Method\x12\x15\n\rstart_delay_s\x18\t \x01(\x01\x12\'\n\x08previous\x18\n \x01(\x0b\x32\x15.epinav.v1.Trajectory\x12\x15\n\x08\x62udget_s\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05now_s\x18\x0c \x01(\x01H\x02\x88\x01\x01\x12\x12\n\nmodel_hash\x18\r \x01(\tB\n\n\x08_floor_mB\x0b\n\t_budget_sB\x08\n\x06_now_s\"\x8f\x01\n\x04Goal\x12#\n\nposition_m\x18\x01 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12\x0f\n\x07yaw_rad\x18\x02 \x01(\x01\x12\"\n\x07opening\x18\x03 \x01(\x0b\x32\x11.epinav.v1.Window\x12\x0c\n\x04stop\x18\x04 \x01(\x08\x12\x1f\n\x06no_fix\x18\x05 \x01(\x0b\x32\x0f.epinav.v1.Band\"+\n\x06Window\x12\x0f\n\x07width_m\x18\x01 \x01(\x01\x12\x10\n\x08height_m\x18\x02 \x01(\x01\"%\n\x04\x42\x61nd\x12\x0e\n\x06near_m\x18\x01 \x01(\x01\x12\r\n\x05\x66\x61r_m\x18\x02 \x01(\x01\"\xbf\x01\n\x07Sensing\x12\x16\n\tcamera_hz\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06\x66ix_hz\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x11\x66ix_position_sd_m\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12 \n\x13\x66ix_attitude_sd_rad\x18\x04 \x01(\x01H\x03\x88\x01\x01\x42\x0c\n\n_camera_hzB\t\n\x07_fix_hzB\x14\n\x12_fix_position_sd_mB\x16\n\x14_fix_attitude_sd_rad\"\xa0\x02\n\x0cPlanResponse\x12%\n\x06status\x18\x01 \x01(\x0e\x32\x15.epinav.v1.PlanStatus\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12)\n\ntrajectory\x18\x03 \x01(\x0b\x32\x15.epinav.v1.Trajectory\x12\x14\n\x0cvalid_from_s\x18\x04 \x01(\x01\x12\x15\n\rvalid_until_s\x18\x05 \x01(\x01\x12\x16\n\x0e\x62\x65lief_stamp_s\x18\x06 \x01(\x01\x12\x12\n\nmodel_hash\x18\x07 \x01(\t\x12\x15\n\rgoal_stamps_s\x18\x08 \x03(\x01\x12\x1b\n\x13goal_covariances_m2\x18\t \x03(\x01\x12!\n\x06timing\x18\n \x01(\x0b\x32\x11.epinav.v1.Timing\"\xa3\x02\n\nTrajectory\x12\x10\n\x08stamps_s\x18\x01 \x03(\x01\x12*\n\x0bpositions_m\x18\x02 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\x12-\n\x0evelocities_mps\x18\x03 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\x12\x31\n\x12\x61\x63\x63\x65lerations_mps2\x18\x04 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\x12.\n\tattitudes\x18\x05 \x01(\x0b\x32\x1b.epinav.v1.QuaternionSeries\x12\x14\n\x0cthrusts_mps2\x18\x06 \x03(\x01\x12/\n\x10\x62ody_rates_radps\x18\x07 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\"-\n\nVec3Series\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\t\n\x01z\x18\x03 \x03(\x01\">\n\x10QuaternionSeries\x12\t\n\x01w\x18\x01 \x03(\x01\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x12\t\n\x01z\x18\x04 \x03(\x01*F\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x11\n\rMETHOD_BELIEF\x10\x01\x12\x11\n\rMETHOD_DIRECT\x10\x02*\x8a\x01\n\nPlanStatus\x12\x1b\n\x17PLAN_STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0ePLAN_STATUS_OK\x10\x01\x12\x18\n\x14PLAN_STATUS_DEADLINE\x10\x02\x12\x15\n\x11PLAN_STATUS_TIGHT\x10\x03\x12\x1a\n\x16PLAN_STATUS_INFEASIBLE\x10\x04\x32I\n\x0ePlannerService\x12\x37\n\x04Plan\x12\x16.epinav.v1.PlanRequest\x1a\x17.epinav.v1.PlanResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65pinav/v1/planner.proto\x12\tepinav.v1\x1a\x15\x65pinav/v1/types.proto\"\xe4\x03\n\x0bPlanRequest\x12!\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x11.epinav.v1.Belief\x12\x1e\n\x05goals\x18\x02 \x03(\x0b\x32\x0f.epinav.v1.Goal\x12&\n\tlandmarks\x18\x03 \x03(\x0b\x32\x13.epinav.v1.Landmark\x12\x1f\n\x06\x66rames\x18\x04 \x03(\x0b\x32\x0f.epinav.v1.Gate\x12\x14\n\x07\x66loor_m\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12#\n\x07vehicle\x18\x06 \x01(\x0b\x32\x12.epinav.v1.Vehicle\x12#\n\x07sensing\x18\x07 \x01(\x0b\x32\x12.epinav.v1.Sensing\x12!\n\x06method\x18\x08 \x01(\x0e\x32\x11.epinav.v1.Method\x12\x15\n\rstart_delay_s\x18\t \x01(\x01\x12\'\n\x08previous\x18\n \x01(\x0b\x32\x15.epinav.v1.Trajectory\x12\x15\n\x08\x62udget_s\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05now_s\x18\x0c \x01(\x01H\x02\x88\x01\x01\x12\x12\n\nmodel_hash\x18\r \x01(\t\x12\x16\n\tcaution_s\x18\x0e \x01(\x01H\x03\x88\x01\x01\x42\n\n\x08_floor_mB\x0b\n\t_budget_sB\x08\n\x06_now_sB\x0c\n\n_caution_s\"\x8f\x01\n\x04Goal\x12#\n\nposition_m\x18\x01 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12\x0f\n\x07yaw_rad\x18\x02 \x01(\x01\x12\"\n\x07opening\x18\x03 \x01(\x0b\x32\x11.epinav.v1.Window\x12\x0c\n\x04stop\x18\x04 \x01(\x08\x12\x1f\n\x06no_fix\x18\x05 \x01(\x0b\x32\x0f.epinav.v1.Band\"+\n\x06Window\x12\x0f\n\x07width_m\x18\x01 \x01(\x01\x12\x10\n\x08height_m\x18\x02 \x01(\x01\"%\n\x04\x42\x61nd\x12\x0e\n\x06near_m\x18\x01 \x01(\x01\x12\r\n\x05\x66\x61r_m\x18\x02 \x01(\x01\"\xbf\x01\n\x07Sensing\x12\x16\n\tcamera_hz\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06\x66ix_hz\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x11\x66ix_position_sd_m\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12 \n\x13\x66ix_attitude_sd_rad\x18\x04 \x01(\x01H\x03\x88\x01\x01\x42\x0c\n\n_camera_hzB\t\n\x07_fix_hzB\x14\n\x12_fix_position_sd_mB\x16\n\x14_fix_attitude_sd_rad\"\xa0\x02\n\x0cPlanResponse\x12%\n\x06status\x18\x01 \x01(\x0e\x32\x15.epinav.v1.PlanStatus\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12)\n\ntrajectory\x18\x03 \x01(\x0b\x32\x15.epinav.v1.Trajectory\x12\x14\n\x0cvalid_from_s\x18\x04 \x01(\x01\x12\x15\n\rvalid_until_s\x18\x05 \x01(\x01\x12\x16\n\x0e\x62\x65lief_stamp_s\x18\x06 \x01(\x01\x12\x12\n\nmodel_hash\x18\x07 \x01(\t\x12\x15\n\rgoal_stamps_s\x18\x08 \x03(\x01\x12\x1b\n\x13goal_covariances_m2\x18\t \x03(\x01\x12!\n\x06timing\x18\n \x01(\x0b\x32\x11.epinav.v1.Timing\"\xa3\x02\n\nTrajectory\x12\x10\n\x08stamps_s\x18\x01 \x03(\x01\x12*\n\x0bpositions_m\x18\x02 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\x12-\n\x0evelocities_mps\x18\x03 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\x12\x31\n\x12\x61\x63\x63\x65lerations_mps2\x18\x04 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\x12.\n\tattitudes\x18\x05 \x01(\x0b\x32\x1b.epinav.v1.QuaternionSeries\x12\x14\n\x0cthrusts_mps2\x18\x06 \x03(\x01\x12/\n\x10\x62ody_rates_radps\x18\x07 \x01(\x0b\x32\x15.epinav.v1.Vec3Series\"-\n\nVec3Series\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\t\n\x01z\x18\x03 \x03(\x01\">\n\x10QuaternionSeries\x12\t\n\x01w\x18\x01 \x03(\x01\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x12\t\n\x01z\x18\x04 \x03(\x01*F\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x11\n\rMETHOD_BELIEF\x10\x01\x12\x11\n\rMETHOD_DIRECT\x10\x02*\x8a\x01\n\nPlanStatus\x12\x1b\n\x17PLAN_STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0ePLAN_STATUS_OK\x10\x01\x12\x18\n\x14PLAN_STATUS_DEADLINE\x10\x02\x12\x15\n\x11PLAN_STATUS_TIGHT\x10\x03\x12\x1a\n\x16PLAN_STATUS_INFEASIBLE\x10\x04\x32I\n\x0ePlannerService\x12\x37\n\x04Plan\x12\x16.epinav.v1.PlanRequest\x1a\x17.epinav.v1.PlanResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'epinav.v1.planner_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_METHOD']._serialized_start=1630
-  _globals['_METHOD']._serialized_end=1700
-  _globals['_PLANSTATUS']._serialized_start=1703
-  _globals['_PLANSTATUS']._serialized_end=1841
+  _globals['_METHOD']._serialized_start=1668
+  _globals['_METHOD']._serialized_end=1738
+  _globals['_PLANSTATUS']._serialized_start=1741
+  _globals['_PLANSTATUS']._serialized_end=1879
   _globals['_PLANREQUEST']._serialized_start=62
-  _globals['_PLANREQUEST']._serialized_end=508
-  _globals['_GOAL']._serialized_start=511
-  _globals['_GOAL']._serialized_end=654
-  _globals['_WINDOW']._serialized_start=656
-  _globals['_WINDOW']._serialized_end=699
-  _globals['_BAND']._serialized_start=701
-  _globals['_BAND']._serialized_end=738
-  _globals['_SENSING']._serialized_start=741
-  _globals['_SENSING']._serialized_end=932
-  _globals['_PLANRESPONSE']._serialized_start=935
-  _globals['_PLANRESPONSE']._serialized_end=1223
-  _globals['_TRAJECTORY']._serialized_start=1226
-  _globals['_TRAJECTORY']._serialized_end=1517
-  _globals['_VEC3SERIES']._serialized_start=1519
-  _globals['_VEC3SERIES']._serialized_end=1564
-  _globals['_QUATERNIONSERIES']._serialized_start=1566
-  _globals['_QUATERNIONSERIES']._serialized_end=1628
-  _globals['_PLANNERSERVICE']._serialized_start=1843
-  _globals['_PLANNERSERVICE']._serialized_end=1916
+  _globals['_PLANREQUEST']._serialized_end=546
+  _globals['_GOAL']._serialized_start=549
+  _globals['_GOAL']._serialized_end=692
+  _globals['_WINDOW']._serialized_start=694
+  _globals['_WINDOW']._serialized_end=737
+  _globals['_BAND']._serialized_start=739
+  _globals['_BAND']._serialized_end=776
+  _globals['_SENSING']._serialized_start=779
+  _globals['_SENSING']._serialized_end=970
+  _globals['_PLANRESPONSE']._serialized_start=973
+  _globals['_PLANRESPONSE']._serialized_end=1261
+  _globals['_TRAJECTORY']._serialized_start=1264
+  _globals['_TRAJECTORY']._serialized_end=1555
+  _globals['_VEC3SERIES']._serialized_start=1557
+  _globals['_VEC3SERIES']._serialized_end=1602
+  _globals['_QUATERNIONSERIES']._serialized_start=1604
+  _globals['_QUATERNIONSERIES']._serialized_end=1666
+  _globals['_PLANNERSERVICE']._serialized_start=1881
+  _globals['_PLANNERSERVICE']._serialized_end=1954
 # @@protoc_insertion_point(module_scope)

@@ -30,7 +30,7 @@ PLAN_STATUS_TIGHT: PlanStatus
 PLAN_STATUS_INFEASIBLE: PlanStatus
 
 class PlanRequest(_message.Message):
-    __slots__ = ("belief", "goals", "landmarks", "frames", "floor_m", "vehicle", "sensing", "method", "start_delay_s", "previous", "budget_s", "now_s", "model_hash")
+    __slots__ = ("belief", "goals", "landmarks", "frames", "floor_m", "vehicle", "sensing", "method", "start_delay_s", "previous", "budget_s", "now_s", "model_hash", "caution_s")
     BELIEF_FIELD_NUMBER: _ClassVar[int]
     GOALS_FIELD_NUMBER: _ClassVar[int]
     LANDMARKS_FIELD_NUMBER: _ClassVar[int]
@@ -44,6 +44,7 @@ class PlanRequest(_message.Message):
     BUDGET_S_FIELD_NUMBER: _ClassVar[int]
     NOW_S_FIELD_NUMBER: _ClassVar[int]
     MODEL_HASH_FIELD_NUMBER: _ClassVar[int]
+    CAUTION_S_FIELD_NUMBER: _ClassVar[int]
     belief: _types_pb2.Belief
     goals: _containers.RepeatedCompositeFieldContainer[Goal]
     landmarks: _containers.RepeatedCompositeFieldContainer[_types_pb2.Landmark]
@@ -57,7 +58,8 @@ class PlanRequest(_message.Message):
     budget_s: float
     now_s: float
     model_hash: str
-    def __init__(self, belief: _Optional[_Union[_types_pb2.Belief, _Mapping]] = ..., goals: _Optional[_Iterable[_Union[Goal, _Mapping]]] = ..., landmarks: _Optional[_Iterable[_Union[_types_pb2.Landmark, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ..., floor_m: _Optional[float] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., sensing: _Optional[_Union[Sensing, _Mapping]] = ..., method: _Optional[_Union[Method, str]] = ..., start_delay_s: _Optional[float] = ..., previous: _Optional[_Union[Trajectory, _Mapping]] = ..., budget_s: _Optional[float] = ..., now_s: _Optional[float] = ..., model_hash: _Optional[str] = ...) -> None: ...
+    caution_s: float
+    def __init__(self, belief: _Optional[_Union[_types_pb2.Belief, _Mapping]] = ..., goals: _Optional[_Iterable[_Union[Goal, _Mapping]]] = ..., landmarks: _Optional[_Iterable[_Union[_types_pb2.Landmark, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ..., floor_m: _Optional[float] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., sensing: _Optional[_Union[Sensing, _Mapping]] = ..., method: _Optional[_Union[Method, str]] = ..., start_delay_s: _Optional[float] = ..., previous: _Optional[_Union[Trajectory, _Mapping]] = ..., budget_s: _Optional[float] = ..., now_s: _Optional[float] = ..., model_hash: _Optional[str] = ..., caution_s: _Optional[float] = ...) -> None: ...
 
 class Goal(_message.Message):
     __slots__ = ("position_m", "yaw_rad", "opening", "stop", "no_fix")
