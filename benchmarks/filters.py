@@ -52,7 +52,7 @@ def _path(model: str, side: str) -> Trajectory:
 
 def row_of(name: str, flights: list[approach.Rollouts], ours: list[approach.Rollouts]) -> dict[str, object]:
     def mean_squares(of: list[approach.Rollouts]) -> Array:
-        return np.array([np.mean(np.sum(f.errors_m[: len(flights[0].errors_m)] ** 2, -1)) for f in of])
+        return np.array([np.mean(np.sum(f.errors_m[: len(flights[0].errors_m)] ** 2, -1)) for f in of[: len(flights)]])
 
     errors_m, covariances = (np.array([getattr(f, field) for f in flights]) for field in ("errors_m", "covariances"))
     distances = np.sum(errors_m * np.linalg.solve(covariances, errors_m[..., None])[..., 0], -1)
@@ -109,7 +109,9 @@ def draw_samples(model: str, results: dict[Case, dict[str, list[approach.Rollout
 def main() -> None:
     parser = common.parser_for(__doc__, seeds=50)
     parser.add_argument("--starts", type=int, default=20, help="rollouts a flight")
-    parser.add_argument("--paper-starts", type=int, default=2, help="the same for the paper's filter, which is slow")
+    parser.add_argument(
+        "--paper-seeds", type=int, default=20, help="the paper's filter is slow: one rollout on each of these"
+    )
     parser.add_argument("--models", nargs="+", default=["epistemic", "aleatoric"])
     parser.add_argument("--start-sd", type=float, nargs="+", default=[0.1, 0.5], metavar="M")
     parser.add_argument("--filter", action="append", default=[], metavar="MODULE:CLASS", help="add a row of your own")
@@ -120,7 +122,7 @@ def main() -> None:
         starts = dict.fromkeys(
             ["calibrated", "learned", "paper", *options.filter, *_RIVALS * has_rivals], options.starts
         )
-        starts["paper"] = min(options.paper_starts, options.starts)
+        starts["paper"] = int(seed < options.first_seed + options.paper_seeds)
         jobs.append((model, side, seed, {name: count for name, count in starts.items() if count}, options.start_sd))
     results: dict[Case, dict[str, list[approach.Rollouts]]] = {}
     for flight in common.in_parallel(fly_and_filter, jobs, options.workers):

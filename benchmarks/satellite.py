@@ -58,7 +58,7 @@ def run(job: tuple[Array, int, int]) -> dict[str, Array]:
 
 def main() -> None:
     parser = common.parser_for(__doc__, seeds=3)
-    parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--steps", type=int, default=1500)
     options = parser.parse_args()
     if options.data is None:
         parser.error("--data is required")

@@ -17,7 +17,7 @@ def test_the_example_races(capsys, tmp_path):
 
 
 def test_the_example_gets_a_row_in_the_benchmark(tmp_path):
-    options = f"--filter {EXAMPLE} --models epistemic --seeds 2 --starts 1 --paper-starts 0 --start-sd 0.1 --workers 1"
+    options = f"--filter {EXAMPLE} --models epistemic --seeds 2 --starts 1 --paper-seeds 0 --start-sd 0.1 --workers 1"
     command = [sys.executable, "-m", "benchmarks.filters", *options.split(), "--out", tmp_path]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     light, dark = (

@@ -25,6 +25,9 @@ class Objective:
     free: Array
     belief: BeliefCost | None
 
+    def cost(self, variables: Array) -> float:
+        return self.solver.cost(variables, self.anchors, self.settings) + self.belief_term(variables)[1]
+
     def belief_term(self, variables: Array) -> tuple[Forecast | None, float, Callable[[], Array]]:
         """The forecast, its cost, and its gradient in the free variables, computed when called for."""
         if self.belief is None:

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -26,6 +26,8 @@ from epinav.planning.verify import Fault, find_fault
 _ITERATIONS, _PATIENT_ITERATIONS = 10, 40
 _PACES = (0.8, 0.8, 0.5, 0.5, 0.3)
 """Of top speed, for the first guess of each attempt."""
+_DETOURS_ABOVE_S, _DETOUR_M = 1.5, 2.5
+"""With less caution than this, no wide detour pays for itself."""
 _KEEP_OUTS, _KEEP_OUT_MARGIN_M = 2, 0.4
 
 # IPOPT's linear solver crashes when two threads use it, and kernels own their buffers.
@@ -126,7 +128,11 @@ class Planner:
         belief = belief_cost_at(seed)
         settings = problem.settings(goal_covariances(seed), layout)
         objective = Objective(solver, anchors, settings, free, belief if request.method is Method.BELIEF else None)
-        for variables in (descend(objective, seed, _ITERATIONS, should_stop), seed):
+        found = [descend(objective, seed, _ITERATIONS, should_stop)]
+        if objective.belief is not None and request.caution_s > _DETOURS_ABOVE_S:
+            found += [descend(objective, start, _PATIENT_ITERATIONS, should_stop) for start in _detours(layout, seed)]
+            found.sort(key=objective.cost)
+        for variables in (*found, seed):
             trajectory = solver.trajectory(variables, anchors, request.vehicle.drag_per_s, problem.start_s)
             trajectory.positions_m[:] += problem.origin_m
             fault = find_fault(trajectory, request) or _missed_window(problem, layout, variables)
@@ -149,6 +155,17 @@ class Planner:
         goal_stamps_s = problem.start_s + np.cumsum(np.exp(layout.split(variables)[1]))[: layout.goals]
         stamp_s = problem.request.belief.stamp_s
         return Plan(status, detail, trajectory, goal_stamps_s, covariances.copy(), stamp_s, self.model.hash, 0)
+
+
+def _detours(layout: Layout, seed: Array) -> Iterator[Array]:
+    """The first leg swung wide to each side. Deep in a blind spot the field is flat, and descent finds no way out."""
+    for side in (1, -1):
+        variables = seed.copy()
+        knots, log_durations = layout.split(variables)
+        knots[0, 1] += side * _DETOUR_M
+        knots[0, 3:9] *= 0.6
+        log_durations[0] += 0.5
+        yield variables
 
 
 def _window_gaps_m(problem: Problem, layout: Layout, variables: Array) -> dict[int, Array]:

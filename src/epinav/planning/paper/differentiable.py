@@ -26,6 +26,9 @@ class _Wrapped(torch.autograd.Function):
         return None, *map(torch.from_numpy, context.pull_back(*(slope.contiguous().numpy() for slope in slopes)))
 
 
+_apply: Callable[..., tuple[Tensor, ...]] = _Wrapped.apply
+
+
 def through_kernel(
     kernel: Kernel, pull_back: Kernel, free: Sequence[Tensor], given: Sequence[Any]
 ) -> tuple[Tensor, ...]:
@@ -34,7 +37,7 @@ def through_kernel(
     def forward(*arrays: Array) -> tuple[Sequence[Array], PullBack]:
         return kernel(*arrays, *given), lambda *slopes: pull_back(*arrays, *given, *slopes)
 
-    return tuple(_Wrapped.apply(forward, *free))
+    return _apply(forward, *free)
 
 
 def predicted(covariance: Tensor, F: Tensor, q: Tensor) -> Tensor:
@@ -43,7 +46,7 @@ def predicted(covariance: Tensor, F: Tensor, q: Tensor) -> Tensor:
     def forward(P: Array, F: Array, q: Array) -> tuple[Sequence[Array], PullBack]:
         return [predict_covariance(P, F, q)], lambda slope: predict_pull_back((slope + slope.T) / 2, P, F)
 
-    return torch.as_tensor(_Wrapped.apply(forward, covariance, F, q)[0])
+    return _apply(forward, covariance, F, q)[0]
 
 
 def updated(covariance: Tensor, H: Tensor, R: Tensor) -> Tensor:
@@ -53,4 +56,4 @@ def updated(covariance: Tensor, H: Tensor, R: Tensor) -> Tensor:
         gain, after = update_covariance(P, H, R)
         return [after], lambda slope: update_pull_back((slope + slope.T) / 2, gain, after, H)
 
-    return torch.as_tensor(_Wrapped.apply(forward, covariance, H, R)[0])
+    return _apply(forward, covariance, H, R)[0]
