@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install -q -c constraints.txt
 
-.PHONY: race services open-planner test lint format clean
+.PHONY: race services open-planner test test-outages lint format clean
 
 race: .venv/.installed
 	$(BIN)/epinav race $(ARGS)
@@ -15,6 +15,9 @@ open-planner: .venv/.installed
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile -m "not realtime"
+
+# Races on the wall clock while services are killed, so nothing else should be running.
+test-outages: .venv/.installed-dev
 	$(BIN)/pytest -m realtime
 
 lint: .venv/.installed-dev
