@@ -62,3 +62,8 @@ def test_the_reference_filters_fly(model, noise):
     summary = fly(model, first_gates(1), setup_changes={"filter": noise}).summary
     assert summary.gates_passed == 1
     assert summary.frames["fused"] > 5
+
+
+@pytest.mark.realtime
+def test_a_race_on_the_wall_clock_is_clean(model):
+    assert fly(model, first_gates(3), realtime=True).summary.is_clean

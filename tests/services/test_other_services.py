@@ -36,6 +36,7 @@ def test_perception_refuses_wrong_frames_and_carries_on(model):
             request = perception_pb2.PerceiveRequest(frame={"width_px": 128, "height_px": 96, "channels": 3, **fields})
             return next(perception_pb2_grpc.PerceptionServiceStub(channel_to(server)).Perceive(iter([request])))
 
+        assert_refused(lambda: send(stamp_s=np.nan), "INVALID_ARGUMENT", "frame.stamp_s")
         assert_refused(lambda: send(pixels=b"short"), "INVALID_ARGUMENT", "frame.pixels")
         assert_refused(lambda: send(pixels=bytes(33 << 20)), "RESOURCE_EXHAUSTED", "larger than max")
         assert send(pixels=frame.pixels.tobytes()).sighting.model_hash == model.hash

@@ -33,6 +33,7 @@ class Simulator:
     ) -> None:
         """`plant` replaces the built-in quadrotor. The sensors and the scenery stay."""
         vehicle, track = vehicle or Vehicle(), scenario.track
+        vehicle.check()
         # A stream each, so that turning one sensor off leaves the others' noise and the gusts as they were.
         plant_rng, imu_rng, gps_rng, camera_rng = np.random.default_rng(scenario.seed).spawn(4)
         self._scenario = scenario
