@@ -12,11 +12,11 @@ x-confined: &confined
   security_opt: ["no-new-privileges:true"]
   logging: { driver: local }
 
-# Inputs keep their path under /input, so that reports show their own names.
+# Inputs keep their path under /input, so that reports show their own names. a/b/c/d leaves room for ../
 x-model: &model
   type: bind
   source: ${EPINAV_MODEL_DIR:-./src/epinav/models/bundled/epistemic}
-  target: &model-path /input/model/${EPINAV_MODEL_DIR:-epistemic}
+  target: &model-path /input/a/b/c/d/${EPINAV_MODEL_DIR:-epistemic}
   read_only: true
   bind: { create_host_path: false }
 
@@ -106,10 +106,11 @@ services:
     <<: *confined
     build: { <<: *build, target: race }
     cap_add: [CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID] # for deploy/race_as_owner.py; the race itself has none
-    command: >-
+    entrypoint: >- # so that options given to `docker compose run race` add to these
+      python /usr/local/bin/race_as_owner.py
       --remote --service perception=perception:7451 --service filter=filter:7452 --service planner=planner:7453
       --service costmap=costmap:7454 --service sim_bridge=sim-bridge:7455
-      --model "/input/model/${EPINAV_MODEL_DIR:-epistemic}" --track "/input/track/${EPINAV_TRACK:-meadow.csv}"
+      --model "/input/a/b/c/d/${EPINAV_MODEL_DIR:-epistemic}" --track "/input/a/b/c/d/${EPINAV_TRACK:-meadow.csv}"
       --seed ${EPINAV_SEED:-0} --laps ${EPINAV_LAPS:-3} ${EPINAV_RACE_OPTIONS:-}
     environment:
       RUNS_ON_HOST: ${EPINAV_RUNS:-./runs}
@@ -117,7 +118,7 @@ services:
       - *model
       - type: bind
         source: ${EPINAV_TRACK:-./src/epinav/formats/tracks/meadow.csv}
-        target: /input/track/${EPINAV_TRACK:-meadow.csv}
+        target: /input/a/b/c/d/${EPINAV_TRACK:-meadow.csv}
         read_only: true
         bind: { create_host_path: false }
       - { type: bind, source: "${EPINAV_RUNS:-./runs}", target: /runs, bind: { create_host_path: false } }

@@ -18,7 +18,7 @@ RUN python -c "import tomllib; print(*tomllib.load(open('/tmp/pyproject.toml', '
 ENV PIP_CONSTRAINT=/constraints.txt NUMBA_CACHE_DIR=/var/cache/epinav MPLCONFIGDIR=/var/cache/epinav
 RUN pip install grpcio grpcio-health-checking grpcio-reflection numba numpy prometheus-client protobuf pydantic \
       safetensors scipy threadpoolctl typer \
-    && install -d -o 65532 -g 65532 /var/cache/epinav
+    && mkdir -p /input/a/b/c/d && install -d -o 65532 -g 65532 /var/cache/epinav
 COPY deploy/healthcheck.py /usr/local/bin/
 
 # Each service warms up once while it is built, so that its containers start with the compiling done.

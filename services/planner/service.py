@@ -5,7 +5,7 @@ import dataclasses
 import grpc
 from prometheus_client import CollectorRegistry, Counter
 
-from epinav.core.checks import require_finite
+from epinav.core.checks import require_stamp
 from epinav.core.errors import StaleBeliefError
 from epinav.core.plan import PlanStatus
 from epinav.models.folder import Model
@@ -47,7 +47,7 @@ class PlannerService(Service):
 
 
 def _require_fresh(stamp_s: float, now_s: float) -> None:
-    require_finite("now_s", now_s, (), limit=float("inf"))
+    require_stamp("now_s", now_s)
     if abs(now_s - stamp_s) > STALE_S:
         raise StaleBeliefError(
             f"belief.stamp_s is {abs(now_s - stamp_s):.3g} s {'before' if stamp_s < now_s else 'after'} now_s; "

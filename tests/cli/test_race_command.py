@@ -92,7 +92,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(capsys, tmp_path, monkeypatc
 
 def test_a_gate_unlike_the_models_is_refused(capsys, track):
     track.write_text("x,y,z,yaw,width,height\n0,0,2,0,2.5,2.5\n")
-    assert "trained on 1.6 x 1.6 m gates" in refusal(capsys, "race", "--track", track)
+    assert "trained on 1.6 x 1.6 m gates" in refusal(capsys, "race", "--track", track, "--laps", 1)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from epinav.core.belief import Belief
 from epinav.core.errors import InputError
-from epinav.core.geometry import rotation_from_quaternion
+from epinav.core.geometry import quaternion_from_rpy, rotation_from_quaternion
 from epinav.core.plan import Goal, Method, PlanStatus, Sensing
 from epinav.core.track import Gate
 from epinav.core.vehicle import Vehicle
@@ -86,6 +86,17 @@ def test_too_much_uncertainty_is_tight(planner):
     assert "uncertainty" in plan.detail
 
 
+def test_a_plan_starts_from_the_beliefs_tilt_or_says_why_not(planner):
+    def plan_from(**changes):
+        return planner.plan(approach(belief=dataclasses.replace(approach((-14, 0, 2)).belief, **changes)))
+
+    banked = quaternion_from_rpy([0.4, 0.2, 0.0])
+    assert np.allclose(plan_from(quaternion_wxyz=banked).trajectory.states[0, 6:], banked, atol=1e-6)
+    assert plan_from(quaternion_wxyz=quaternion_from_rpy([np.pi, 0, 0])).status is PlanStatus.INFEASIBLE
+    fast = plan_from(velocity_mps=np.array([11.0, 0, 0]))
+    assert (fast.status, fast.detail) == (PlanStatus.TIGHT, "it starts at 11 m/s, over the limit of 9.5")
+
+
 def test_an_infeasible_request_has_no_trajectory_and_spoils_nothing(planner):
     before, refused, after = (planner.plan(request) for request in (approach(), TOO_SMALL, approach()))
     assert (refused.status, refused.trajectory) == (PlanStatus.INFEASIBLE, None)
@@ -128,6 +139,8 @@ def test_a_map_far_from_the_origin_plans_the_same(planner):
         ({"goals": (Goal(np.array([np.nan, 0, 0])),)}, r"goals\[0\].position_m"),
         ({"belief": Belief.at_rest(np.zeros(3), sd=0)}, "belief.covariance"),
         ({"vehicle": Vehicle(mass_kg=5)}, "max_thrust_n"),
+        ({"floor_m": 5.0}, "below floor_m"),
+        ({"belief": Belief.at_rest([-9, 0, 2], stamp_s=1.8e18)}, "in seconds"),
         ({"start_delay_s": -1.0}, "start_delay_s"),
     ],
 )

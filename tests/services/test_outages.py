@@ -55,10 +55,7 @@ def test_a_two_second_outage_loses_no_gate(stack, model, victim):
 
     result, ticks = fly(stack, model, first_gates(5) if victim in ("planner", "redis") else first_gates(8), outage)
     assert result.summary.is_clean, result.summary.verdict
-    if victim == "planner":
-        assert min(np.linalg.norm(tick.estimate.belief.velocity_mps) for tick in ticks[150:-100]) < 1, "it had to wait"
-    else:
-        assert any(victim in tick.estimate.degraded.lower() for tick in ticks)
+    assert any(victim in tick.estimate.degraded.lower() for tick in ticks)
     if victim != "redis":
         stack[victim].ready()
 

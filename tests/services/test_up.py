@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +34,11 @@ def free_run_of_ports():
             continue
         return first
     raise AssertionError("no free ports")
+
+
+def pid_of(up, service):
+    children = Path(f"/proc/{up.process.pid}/task/{up.process.pid}/children").read_text().split()
+    return next(int(pid) for pid in children if service in Path(f"/proc/{pid}/cmdline").read_text().split("\0"))
 
 
 @pytest.fixture(scope="module")
@@ -87,11 +94,23 @@ def test_another_model_is_refused_before_the_race(up, capsys, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_killed_service_is_started_again(up):
-    children = Path(f"/proc/{up.process.pid}/task/{up.process.pid}/children").read_text().split()
-    (costmap,) = (pid for pid in children if b"costmap" in Path(f"/proc/{pid}/cmdline").read_bytes())
-    os.kill(int(costmap), 9)
+    os.kill(pid_of(up, "costmap"), signal.SIGKILL)
     up.wait_for("costmap ended with status -9")
     assert CostmapClient(f"127.0.0.1:{up.port + 3}", timeout_s=60).info().service == "costmap"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_ctrl_c_ends_a_race_that_waits_for_a_frozen_service(up, tmp_path):
+    with subprocess.Popen([sys.executable, "-m", "epinav", "race", *up.flags, "--out", tmp_path]) as race:
+        eventually(lambda: (tmp_path / "trajectory.csv").stat().st_size > 5000, timeout_s=60)
+        os.kill(frozen := pid_of(up, "filter"), signal.SIGSTOP)
+        try:
+            time.sleep(0.3)
+            race.send_signal(signal.SIGINT)
+            assert race.wait(25) == 130, "it would otherwise wait 30 s for the filter"
+        finally:
+            os.kill(frozen, signal.SIGCONT)
+    assert (tmp_path / "report.html").exists()
 
 
 def test_a_second_stack_names_the_port_in_use(up):

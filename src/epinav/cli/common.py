@@ -5,12 +5,14 @@ import json
 import signal
 import sys
 import threading
-import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
+
+from epinav.core.stop import Stop
 
 ModelOption = Annotated[
     str,
@@ -19,7 +21,7 @@ ModelOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the results that --out already holds.")]
 
-_LOG_EVERY_S = 5.0
+_LOG_EVERY_S, _GOOD_ORDER_S = 5.0, 1.0
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -27,15 +29,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def progress() -> Iterator[Callable[[str, float], None]]:
     """Yields a function of a description and the share done: a bar on a terminal, and occasional lines in a log."""
     if not sys.stderr.isatty():
-        logged_s = time.monotonic()
-
-        def log(description: str, done: float) -> None:
-            nonlocal logged_s
-            if time.monotonic() - logged_s > _LOG_EVERY_S:
-                logged_s = time.monotonic()
-                print(f"{description} ({done:.0%})", file=sys.stderr)
-
-        yield log
+        with _logging_progress() as log:
+            yield log
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -47,13 +42,41 @@ def progress() -> Iterator[Callable[[str, float], None]]:
 
 
 @contextmanager
-def stop_on_signal() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set the event, so that the work can end in good order."""
-    stop = threading.Event()
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+def _logging_progress() -> Iterator[Callable[[str, float], None]]:
+    latest, finished = deque[tuple[str, float]](maxlen=1), threading.Event()
+
+    def log() -> None:
+        while not finished.wait(_LOG_EVERY_S):
+            if latest:
+                print("{} ({:.0%})".format(*latest.pop()), file=sys.stderr)
+
+    threading.Thread(target=log, daemon=True).start()
+    try:
+        yield lambda description, done: latest.append((description, done))
+    finally:
+        finished.set()
+
+
+@contextmanager
+def stop_on_signal() -> Iterator[Stop]:
+    """Ctrl-C, SIGTERM and a hang-up ask the work to end in good order. If it is stuck waiting, it is broken off."""
+
+    def on_signal(*_: object) -> None:
+        if not stop.is_set():
+            stop.set()
+            again.start()
+        elif stop.abandonable:
+            raise KeyboardInterrupt
+
+    stop, again = Stop(), threading.Timer(_GOOD_ORDER_S, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+    numbers = [signal.SIGINT, signal.SIGTERM] + [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
+    previous = {number: signal.signal(number, on_signal) for number in numbers}
     try:
         yield stop
     finally:
+        again.cancel()
+        if again.is_alive():
+            again.join()
         for number, handler in previous.items():
             signal.signal(number, handler)
 

@@ -44,6 +44,7 @@ def serve(
     check: Annotated[bool, typer.Option("--check", help="Load and warm up, then exit without listening.")] = False,
 ) -> None:
     """Run one gRPC service until SIGTERM or Ctrl-C. Logs are JSON lines on stderr."""
+    name = name.replace("-", "_")
     if name not in PORTS:
         raise InputError(f"unknown service {name!r}: choose from {', '.join(PORTS)}")
     if open_as and credentials:
@@ -82,5 +83,6 @@ def _make_credentials(folder: Path, host: str) -> Path:
     from epinav_services.common.certificates import ensure_credentials
 
     server, robot = ensure_credentials(folder, host)
+    print(f"The server's credentials are in {server.resolve()}.")
     print(f"Copy {robot.resolve()} to each robot, and connect to {host}.", flush=True)
     return Path(server)

@@ -11,7 +11,7 @@ from epinav.client.perception import PerceptionClient
 from epinav.client.planner import PlannerClient
 from epinav.client.sim_bridge import SimBridgeClient
 from epinav.core.belief import Belief, Estimate
-from epinav.core.errors import EpinavError, InputError, UnavailableError
+from epinav.core.errors import AccessDeniedError, EpinavError, InputError, UnavailableError
 from epinav.core.grid import Extent, Grid
 from epinav.core.plan import Goal, Method, Plan, PlanRequest, PlanStatus, Sensing, Trajectory
 from epinav.core.sensors import Fix, Frame, Motion, Sighting
@@ -19,6 +19,7 @@ from epinav.core.track import Gate, Landmark
 from epinav.core.vehicle import Vehicle
 
 __all__ = [
+    "AccessDeniedError",
     "Belief",
     "CostmapClient",
     "EpinavError",

@@ -50,8 +50,8 @@ class Client:
         if credentials is None:
             self._channel = grpc.insecure_channel(address, options)
         else:
-            trusted = grpc.ssl_channel_credentials((Path(credentials) / CERTIFICATE_FILE).read_bytes())
             self._metadata = (("authorization", f"Bearer {read_token(Path(credentials))}"),)
+            trusted = grpc.ssl_channel_credentials((Path(credentials) / CERTIFICATE_FILE).read_bytes())
             self._channel = grpc.secure_channel(address, trusted, options)
 
     def info(self, timeout_s: float | None = None) -> info_pb2.GetInfoResponse:

@@ -7,7 +7,7 @@ from enum import Enum
 
 import numpy as np
 
-from epinav.core.checks import require_finite, require_unit_quaternion
+from epinav.core.checks import require_finite, require_stamp, require_unit_quaternion
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array, quaternion_from_rpy
 
@@ -36,7 +36,7 @@ class Belief:
 
     def check(self) -> None:
         """Raise `InputError`, naming the field, unless this is a proper Gaussian."""
-        require_finite("belief.stamp_s", self.stamp_s, (), limit=np.inf)
+        require_stamp("belief.stamp_s", self.stamp_s)
         for name in ("position_m", "velocity_mps", "accel_bias_mps2", "gyro_bias_radps"):
             require_finite(f"belief.{name}", getattr(self, name), (3,))
         require_unit_quaternion("belief.quaternion_wxyz", self.quaternion_wxyz)

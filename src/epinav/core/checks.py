@@ -10,6 +10,8 @@ from epinav.core.geometry import Array
 
 MAX_MAGNITUDE = 1e7
 """No position, speed or reading comes near this. Larger values would overflow the maths."""
+_LATEST_STAMP_S = 1e11
+"""Unix time in milliseconds is already past this."""
 
 
 def require_finite(name: str, values: Array | float, shape: tuple[int, ...], limit: float = MAX_MAGNITUDE) -> None:
@@ -22,6 +24,11 @@ def require_finite(name: str, values: Array | float, shape: tuple[int, ...], lim
     if not (math.hypot(*listed) < limit or all(-limit < value < limit for value in listed)):  # the first is quicker
         bound = f" and under {limit:g} in size" if limit < np.inf else ""
         raise InputError(f"{name} must be finite{bound}, got {np.array2string(array.ravel(), threshold=9)}")
+
+
+def require_stamp(name: str, stamp_s: float) -> None:
+    if not abs(stamp_s) < _LATEST_STAMP_S:
+        raise InputError(f"{name} must be finite and in seconds, under {_LATEST_STAMP_S:g}; got {stamp_s}")
 
 
 def require_unit_quaternion(name: str, quaternion: Array) -> None:

@@ -86,7 +86,7 @@ class PlanStatus(Enum):
     DEADLINE = "deadline"
     """Within every limit and clearance, but time ran out before it was fully optimised."""
     TIGHT = "tight"
-    """Within every limit and clear of every frame, but the predicted error could close the gap."""
+    """Flyable and clear of every frame, but the predicted error could close the gap, or it starts beyond a limit."""
     INFEASIBLE = "infeasible"
     """Nothing flyable was found. The plan has no trajectory."""
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from epinav.core.belief import Belief, Estimate, Outcome, Sensor, Verdict
-from epinav.core.checks import require_finite, require_positive, require_unit_quaternion
+from epinav.core.checks import require_finite, require_positive, require_stamp, require_unit_quaternion
 from epinav.core.sensors import Fix, Motion, Sighting
 from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
@@ -171,7 +171,7 @@ class Filter:
             self.settled = Settled(old[-1].after or self.settled.state, old[-1].key[1], motion)
 
     def _check(self, reading: Reading) -> None:
-        require_finite("stamp_s", reading.stamp_s, (), limit=math.inf)
+        require_stamp("stamp_s", reading.stamp_s)
         if isinstance(reading, Motion):
             require_finite("motion.specific_force_mps2", reading.specific_force_mps2, (3,))
             require_finite("motion.body_rate_radps", reading.body_rate_radps, (3,))

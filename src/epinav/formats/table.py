@@ -20,6 +20,7 @@ _ANGLES = {"roll", "pitch", "yaw"}
 _LENGTH_UNITS = {"": 1.0, "m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 _ANGLE_UNITS = dict.fromkeys(("", "rad", "radians"), 1.0) | dict.fromkeys(("deg", "degrees", "°"), math.pi / 180)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +46,13 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     lines = _read_lines(path)
     header_index, delimiter = _find_header(path, lines, required)
     header = _cells(lines[header_index], delimiter)
+    header = header[1:] if delimiter == " " and header[0] == "#" else header  # numpy's mark, not a column of numbers
     columns = _locate(path, header, [*required, *optional])
+    records = _records(path, lines, header_index + 1, delimiter)
+    records = {number: cells for number, cells in records.items() if any(cells) and cells != header}
+    has_labels = all(column.index for column in columns.values())
     rows = {}
-    for number, line in enumerate(lines[header_index + 1 :], header_index + 2):
-        cells = _cells(line, delimiter)
-        if not any(cells) or cells[0].startswith("#") or cells == header:
-            continue
+    for number, cells in _without_comments(path, records, len(header) if has_labels else None).items():
         if any(cells[len(header) :]):
             raise InputError(f"{path}, line {number}: {len(cells)} values under a header of {len(header)} columns")
         rows[number] = cells + [""] * (len(header) - len(cells))
@@ -82,9 +84,40 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
+def _records(path: Path, lines: list[str], first: int, delimiter: str) -> dict[int, list[str]]:
+    """Cells by the number of the line that they begin on. A quoted cell may run over several lines."""
+    if delimiter == " ":
+        return {number: line.partition(" #")[0].split() for number, line in enumerate(lines[first:], first + 1)}
+    unquoted = (line.replace('"', "") if line.lstrip().startswith("#") else line for line in lines[first:])
+    reader, records, number = csv.reader(unquoted, delimiter=delimiter, skipinitialspace=True), {}, first + 1
+    try:
+        for cells in reader:
+            if any(cell.count(delimiter) >= len(cells) - 1 > 0 for cell in cells) and reader.line_num > number - first:
+                raise InputError(f"{path}, line {number}: a quotation mark is not closed")
+            records[number], number = (
+                [cell.strip().partition(" #")[0].strip() for cell in cells],
+                first + reader.line_num + 1,
+            )
+    except csv.Error as error:
+        raise InputError(f"{path}, line {number}: {error}") from None
+    return records
+
+
+def _without_comments(path: Path, records: dict[int, list[str]], labelled_width: int | None) -> dict[int, list[str]]:
+    """A row that begins with # is a comment, unless that is a spreadsheet's error, or a label such as #1."""
+    marked = {n for n, cells in records.items() if cells[0].startswith("#") and not _SHEET_ERROR.fullmatch(cells[0])}
+    labelled = {n for n in marked if len(records[n]) == labelled_width and any(map(_NUMBER.fullmatch, records[n]))}
+    if labelled and len(marked) < len(records):
+        raise InputError(
+            f"{path}, line {min(labelled)}: {records[min(labelled)][0][:40]!r} could be a label or begin a comment; "
+            "remove the # or the line"
+        )
+    return {number: cells for number, cells in records.items() if number in labelled or number not in marked}
+
+
 def _name_and_unit(heading: str) -> tuple[str, str]:
     """`Yaw (deg)`, `yaw [deg]` and `yaw_deg` are all the same."""
-    name, *unit = re.findall(r"[^\s_()\[\]/#]+", heading.lower()) or [""]
+    name, *unit = re.findall(r"°|[^\s_()\[\]/#°]+", re.sub(r"^gate[ _]", "", heading.lower())) or [""]
     return name, " ".join(unit)
 
 
@@ -112,7 +145,7 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple
 
 def _locate(path: Path, header: list[str], wanted: Sequence[str]) -> dict[str, _Column]:
     columns = {}
-    headings = [_name_and_unit(heading) for heading in header if heading != "#"]
+    headings = [_name_and_unit(heading) for heading in header]
     for name in wanted:
         units = _units_of(name)
         named = [_Column(index, unit) for index, (other, unit) in enumerate(headings) if other == name]

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from epinav.core.belief import Belief
-from epinav.core.geometry import Array
+from epinav.core.geometry import Array, rotation_from_quaternion
 from epinav.core.plan import Goal, Method, Plan, PlanRequest, PlanStatus, Trajectory
 from epinav.models.folder import Model
 from epinav.planning.belief_cost import BeliefCost
@@ -21,13 +21,14 @@ from epinav.planning.flight_cost import gap_to_edge
 from epinav.planning.problem import Problem
 from epinav.planning.request_check import MAX_GOALS, check_request
 from epinav.planning.step_model import StepKernels, step_functions
-from epinav.planning.verify import Fault, find_fault
+from epinav.planning.verify import Fault, find_fault, start_beyond_limits
 
 _ITERATIONS, _PATIENT_ITERATIONS = 10, 40
 _PACES = (0.8, 0.8, 0.5, 0.5, 0.3)
 """Of top speed, for the first guess of each attempt."""
 _DETOURS_ABOVE_S, _DETOUR_M = 1.5, 2.5
 """With less caution than this, no wide detour pays for itself."""
+_LEAST_UPRIGHT = 0.2
 _KEEP_OUTS, _KEEP_OUT_MARGIN_M = 2, 0.4
 
 # IPOPT's linear solver crashes when two threads use it, and kernels own their buffers.
@@ -82,7 +83,9 @@ class Planner:
 
     def _search(self, problem: Problem, should_stop: Callable[[], bool]) -> Plan:
         """Try again, slower and around whatever was touched, until a curve passes every check."""
-        for attempt, pace in enumerate(_PACES):
+        reason = "belief.quaternion_wxyz is on its side or upside down; z must point up"
+        is_upright = rotation_from_quaternion(problem.request.belief.quaternion_wxyz)[2, 2] > _LEAST_UPRIGHT
+        for attempt, pace in enumerate(_PACES if is_upright else ()):
             solver = _curve_solver(problem.layout(_KEEP_OUTS if problem.keep_outs else 0))
             result = self._attempt(problem, solver, pace, attempt > 0, should_stop)
             if isinstance(result, Plan):
@@ -143,17 +146,16 @@ class Planner:
     def _finished(
         self, problem: Problem, layout: Layout, variables: Array, trajectory: Trajectory, covariances: Array
     ) -> Plan:
-        status, detail = PlanStatus.OK, ""
+        detail = start_beyond_limits(trajectory, problem.request.vehicle)
         for index, gaps_m in _window_gaps_m(problem, layout, variables).items():
             wanted_m = problem.wanted_gaps_m(problem.request.goals[index], covariances[index])
             if not np.all(gaps_m >= wanted_m) and not detail:
                 axis = np.argmax(wanted_m - gaps_m)
-                status = PlanStatus.TIGHT
                 detail = (
                     f"goal {index} is cleared by {gaps_m[axis]:.2f} m; its uncertainty calls for {wanted_m[axis]:.2f} m"
                 )
         goal_stamps_s = problem.start_s + np.cumsum(np.exp(layout.split(variables)[1]))[: layout.goals]
-        stamp_s = problem.request.belief.stamp_s
+        status, stamp_s = PlanStatus.TIGHT if detail else PlanStatus.OK, problem.request.belief.stamp_s
         return Plan(status, detail, trajectory, goal_stamps_s, covariances.copy(), stamp_s, self.model.hash, 0)
 
 

@@ -4,7 +4,14 @@ import math
 
 import numpy as np
 
-from epinav.core.geometry import Array, heading_of, rotation_from_yaw, wrap_angle
+from epinav.core.geometry import (
+    GRAVITY_MPS2,
+    Array,
+    heading_of,
+    rotation_from_quaternion,
+    rotation_from_yaw,
+    wrap_angle,
+)
 from epinav.core.plan import Goal, PlanRequest
 from epinav.planning.curve import KNOT_SIZE, PIECES_PER_GOAL, Layout
 from epinav.planning.flight_cost import Limits, Window
@@ -117,5 +124,8 @@ def _start_knot(request: PlanRequest, start_s: float) -> Array:
             knot[:6], knot[6:9], knot[9] = then[:6], planned.accelerations_mps2[1], heading_of(then[6:])
             return knot
     knot[:3], knot[3:6] = belief.position_m + request.start_delay_s * belief.velocity_mps, belief.velocity_mps
+    # A belief holds no acceleration. Its tilt gives one, if the thrust is holding the height.
+    up = rotation_from_quaternion(belief.quaternion_wxyz)[:, 2]
+    knot[6:8] = GRAVITY_MPS2 * up[:2] / max(up[2], 0.1) - request.vehicle.drag_per_s * belief.velocity_mps[:2]
     knot[9] = heading_of(belief.quaternion_wxyz)
     return knot

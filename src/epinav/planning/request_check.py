@@ -8,6 +8,8 @@ from epinav.core.plan import MAX_CAUTION_S, Goal, PlanRequest, Trajectory
 from epinav.core.track import check_landmarks
 
 MAX_GOALS = 3
+_LANDED_ERROR_M = 0.3
+"""A robot on the ground may believe that it is a little below it."""
 
 
 def check_request(request: PlanRequest) -> None:
@@ -26,8 +28,17 @@ def check_request(request: PlanRequest) -> None:
     if not 0 <= request.caution_s <= MAX_CAUTION_S:
         raise InputError(f"caution_s must be from 0 to {MAX_CAUTION_S:g}, got {request.caution_s}")
     require_finite("floor_m", request.floor_m or 0.0, ())
+    if request.floor_m is not None:
+        _check_above_floor(request, request.floor_m)
     if request.previous is not None:
         _check_trajectory("previous", request.previous)
+
+
+def _check_above_floor(request: PlanRequest, floor_m: float) -> None:
+    heights_m = {f"goals[{index}]": goal.position_m[2] for index, goal in enumerate(request.goals)}
+    for name, height_m in (heights_m | {"belief": request.belief.position_m[2] + _LANDED_ERROR_M}).items():
+        if height_m < floor_m:
+            raise InputError(f"{name}.position_m is below floor_m, which is {floor_m:g}; z must point up")
 
 
 def _check_goal(name: str, goal: Goal) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from epinav.core.geometry import Array
 from epinav.core.plan import PlanRequest, Trajectory
+from epinav.core.vehicle import Vehicle
 
 _FRAME_MARGIN_M = 0.1
 
@@ -23,8 +24,7 @@ def find_fault(trajectory: Trajectory, request: PlanRequest) -> Fault | None:
     vehicle, states, controls = request.vehicle, trajectory.states, trajectory.controls
     if not (np.isfinite(states).all() and np.isfinite(controls).all() and np.all(np.diff(trajectory.stamps_s) > 0)):
         return Fault("the solver diverged")
-    speed = np.linalg.norm(states[:, 3:6], axis=1)
-    tilt = 2 * np.arcsin(np.minimum(np.hypot(states[:, 7], states[:, 8]), 1))
+    speed, tilt = _speed_and_tilt(states)
     checks = [
         ("thrust [N]", controls[:, 0] * vehicle.mass_kg, vehicle.max_thrust_n),
         *(
@@ -43,6 +43,20 @@ def find_fault(trajectory: Trajectory, request: PlanRequest) -> Fault | None:
     ):
         return Fault("the path would touch the floor")
     return _touched_frame(trajectory.positions_m, request)
+
+
+def start_beyond_limits(trajectory: Trajectory, vehicle: Vehicle) -> str:
+    """What `find_fault` lets pass because no plan could avoid it, or nothing."""
+    speed, tilt = _speed_and_tilt(trajectory.states[:1])
+    if speed[0] > vehicle.max_speed_mps:
+        return f"it starts at {speed[0]:.3g} m/s, over the limit of {vehicle.max_speed_mps:.3g}"
+    if tilt[0] > vehicle.max_tilt_rad:
+        return f"it starts tilted by {tilt[0]:.3g} rad, over the limit of {vehicle.max_tilt_rad:.3g}"
+    return ""
+
+
+def _speed_and_tilt(states: Array) -> tuple[Array, Array]:
+    return np.linalg.norm(states[:, 3:6], axis=1), 2 * np.arcsin(np.minimum(np.hypot(states[:, 7], states[:, 8]), 1))
 
 
 def _touched_frame(path_m: Array, request: PlanRequest) -> Fault | None:

@@ -1,10 +1,10 @@
 """Fly a race and leave its whole run folder."""
 
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from epinav.core.scenario import Truth
+from epinav.core.stop import Stop
 from epinav.reports.views import Album
 from epinav.runs.parts import Parts
 from epinav.runs.pilot import Tick
@@ -21,7 +21,7 @@ def race_into(
     folder: Path,
     setup: RaceSetup,
     parts: Parts,
-    stop: threading.Event | None = None,
+    stop: Stop | None = None,
     on_progress: Callable[[str, float], None] = lambda *_: None,
     observers: Sequence[Observer] = (),
 ) -> Summary:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from epinav.core.belief import Estimate, Outcome, Sensor, Verdict
-from epinav.core.checks import require_finite
+from epinav.core.checks import require_stamp
 from epinav.core.errors import InputError
 from epinav.core.sensors import Fix, Frame, FrameQuality, Motion, MotionSource, Sighting
 from epinav.core.track import Landmark
@@ -67,7 +67,7 @@ def write_frame(frame: Frame) -> types_pb2.Frame:
 
 
 def read_frame(message: types_pb2.Frame) -> Frame:
-    require_finite("frame.stamp_s", message.stamp_s, (), limit=np.inf)
+    require_stamp("frame.stamp_s", message.stamp_s)
     height, width, channels = message.height_px, message.width_px, message.channels
     pixels = np.frombuffer(message.pixels, np.uint8)
     if not 0 < len(pixels) == height * width * channels:

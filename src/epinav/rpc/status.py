@@ -40,7 +40,15 @@ def error_of(failure: Any, server: str) -> errors.EpinavError:
         return named(f"{server}: {failure.details()}")
     code, details = failure.code(), failure.details()
     if code is StatusCode.UNAVAILABLE:  # gRPC's own words differ with every attempt
-        details = "the TLS handshake failed; check the certificate" if "andshake" in details else "cannot be reached"
+        details = _why_unreachable(details)
     elif code in (StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED):
         details = "no answer in time"
     return _FROM_TRANSPORT.get(code, errors.EpinavError)(f"{server}: {details}")
+
+
+def _why_unreachable(details: str) -> str:
+    if "andshake" in details:
+        return "the TLS handshake failed; check the certificate and the host's name"
+    if "failed to connect" in details and "Socket closed" in details:
+        return "hangs up at once, as a server that needs credentials does"
+    return "cannot be reached"

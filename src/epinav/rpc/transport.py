@@ -12,6 +12,10 @@ _SHORTEST_TOKEN = 16
 
 def read_token(folder: Path) -> str:
     path = folder / TOKEN_FILE
+    if not (path.is_file() and (folder / CERTIFICATE_FILE).is_file()):
+        raise InputError(
+            f"{folder} must hold {CERTIFICATE_FILE} and {TOKEN_FILE}, as credentials/server and credentials/robot do"
+        )
     token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
     if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isprintable()):
         raise InputError(f"{path} must hold one line of {_SHORTEST_TOKEN} or more ASCII characters")

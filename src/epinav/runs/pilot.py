@@ -1,5 +1,6 @@
 """The robot's side of a race: readings in, a command out. It never sees the truth."""
 
+import dataclasses
 import time
 from dataclasses import dataclass
 
@@ -47,6 +48,9 @@ class Pilot:
         plan = self.navigator.update(estimate, self.autopilot.trajectory)
         if plan is not None:
             self.autopilot.follow(plan)
+        if self.navigator.trouble:
+            degraded = "; ".join(filter(None, [estimate.degraded, self.navigator.trouble]))
+            estimate = dataclasses.replace(estimate, degraded=degraded)
         started = time.perf_counter()
         command = self.autopilot.command(estimate.belief, readings.motions)
         return Tick(readings, estimate, plan, command, frame_s, time.perf_counter() - started)

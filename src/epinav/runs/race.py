@@ -1,7 +1,6 @@
 """The race loop, written once for local and remote parts."""
 
 import itertools
-import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from epinav.core.errors import EpinavError
 from epinav.core.geometry import GRAVITY_MPS2
 from epinav.core.scenario import Truth
+from epinav.core.stop import Stop
 from epinav.core.vehicle import Command
 from epinav.runs.navigator import Navigator
 from epinav.runs.parts import Parts
@@ -33,16 +33,14 @@ class RaceResult:
     scorer: Scorer
 
 
-def race(
-    setup: RaceSetup, parts: Parts, observers: Sequence[Observer] = (), stop: threading.Event | None = None
-) -> RaceResult:
+def race(setup: RaceSetup, parts: Parts, observers: Sequence[Observer] = (), stop: Stop | None = None) -> RaceResult:
     """Fly until the drone has come to rest after the last gate, or cannot go on, or `stop` is set.
 
     Example:
         >>> setup = RaceSetup(Scenario(read_track("track.csv")), Model("epistemic"))
         >>> race(setup, local_parts(setup)).summary.gates_passed
     """
-    scenario, vehicle = setup.scenario, setup.vehicle
+    scenario, vehicle, stop = setup.scenario, setup.vehicle, stop or Stop()
     navigator = Navigator(setup, parts.planning)
     pilot = Pilot(parts.perception, parts.estimator, navigator, setup)
     scorer = Scorer(scenario, vehicle.radius_m)
@@ -54,18 +52,23 @@ def race(
         started = time.perf_counter()
         while not ended:
             try:
+                stop.abandonable = True
                 readings, truth = parts.world.step(command), parts.world.truth()
-            except EpinavError as error:
-                ended = str(error)
+                tick = pilot.tick(readings)
+            except (EpinavError, KeyboardInterrupt) as error:
+                if isinstance(error, KeyboardInterrupt) and not stop.is_set():
+                    raise
+                ended = str(error) or INTERRUPTED
                 break
-            tick = pilot.tick(readings)
+            finally:
+                stop.abandonable = False
             command = tick.command
             scorer.record(truth, tick)
             if parts.publish is not None:
                 parts.publish(scorer.score())
             for observe in observers:
                 observe(tick, truth, scorer)
-            ended = INTERRUPTED if stop and stop.is_set() else _ending(pilot, scorer, truth.stamp_s, time_limit_s)
+            ended = INTERRUPTED if stop.is_set() else _ending(pilot, scorer, truth.stamp_s, time_limit_s)
         wall_time_s = time.perf_counter() - started
     return RaceResult(summarise(setup, scorer, ended, wall_time_s), scorer)
 

@@ -17,7 +17,7 @@ from epinav.rpc.transport import PORTS
 from epinav.runs.parts import Parts
 from epinav.runs.setup import RaceSetup
 
-_LOCKSTEP_WAIT_S, _WARM_UP_S = 30.0, 180.0
+_LOCKSTEP_WAIT_S, _WARM_UP_S = 15.0, 180.0
 _REALTIME_TIMEOUT_S, _REALTIME_PLAN_TIMEOUT_S = 0.1, 0.5
 _TLS = "tls://"
 
@@ -32,7 +32,9 @@ class Services:
     @classmethod
     def parse(cls, assignments: Sequence[str], credentials: Path | None) -> "Services":
         """From `NAME=HOST:PORT`."""
-        addresses = dict(assignment.partition("=")[::2] for assignment in assignments)
+        addresses = dict(
+            assignment.replace("sim-bridge=", "sim_bridge=").partition("=")[::2] for assignment in assignments
+        )
         for name, address in addresses.items():
             if name not in PORTS or not address.rpartition(":")[2].isdecimal():
                 raise InputError(

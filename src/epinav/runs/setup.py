@@ -36,6 +36,8 @@ class RaceSetup:
             raise InputError(f"the map error must be from 0 to {_MOST_MAP_ERROR_M:g} m, got {self.map_error_m}")
         if not re.fullmatch(r"belief|direct|paper(-learned)?(:[1-9][0-9]{0,5})?", self.planner):
             raise InputError(f"unknown planner {self.planner!r}: choose from belief, direct, paper, paper-learned")
+        if len(self.scenario.track.gates) == 1 < self.scenario.laps:
+            raise InputError(f"{self.scenario.track.name} has one gate, which makes no loop: add --laps 1")
         if self.has_paper_planner and self.scenario.realtime:
             raise InputError("the paper's planner takes minutes a plan, so it cannot fly in real time")
         if self.scenario.camera is None:
