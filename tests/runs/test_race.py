@@ -3,6 +3,7 @@ import pytest
 
 from epinav.core.belief import Sensor
 from epinav.core.scenario import Fault
+from epinav.core.track import Gate, Track
 from epinav.formats.track_file import read_track
 from epinav.sim.random_tracks import random_track
 from support.scenes import first_gates, fly
@@ -27,6 +28,20 @@ def test_a_seed_fixes_the_run(model):
 @pytest.mark.parametrize("seed", [20, 21])
 def test_generated_tracks_are_flown_either_way_round(model, seed):
     assert fly(model, random_track(seed), seed=seed).summary.is_clean
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(0, 0, 2, 0), (10, 0, 2, 0), (10, 0, 4.2, np.pi), (0, 0, 4.2, np.pi)],
+        [(3 * n, 0.3 * (-1) ** n, 2, 0) for n in range(8)],
+    ],
+    ids=["stacked", "3 m apart"],
+)
+def test_crowded_gates_are_flown_with_an_honest_belief(model, rows):
+    summary = fly(model, Track(tuple(Gate(np.array(row[:3], float), row[3]) for row in rows))).summary
+    assert summary.is_clean
+    assert summary.nees < 2
 
 
 @pytest.mark.parametrize(("kind", "verdict"), [("black", "bad_frame"), ("fog", "bad_frame"), ("frozen", "frozen")])

@@ -19,7 +19,7 @@ class LandmarkMap:
 
     def __init__(self, landmarks: Sequence[Landmark], first: int) -> None:
         check_landmarks("landmarks", landmarks)
-        self._mapped, self._first = landmark_rows(landmarks), first
+        self.mapped, self._first = landmark_rows(landmarks), first
         sds = np.reshape([[landmark.position_sd_m] * 3 + [landmark.yaw_sd_rad] for landmark in landmarks], (-1, 4))
         self._uncertain = np.flatnonzero(sds.any(1))
         if len(self._uncertain) > MAX_UNCERTAIN_LANDMARKS:
@@ -28,7 +28,7 @@ class LandmarkMap:
         self._offsets = {landmark: first + 4 * slot for slot, landmark in enumerate(self._uncertain.tolist())}
 
     def __len__(self) -> int:
-        return len(self._mapped)
+        return len(self.mapped)
 
     @property
     def is_certain(self) -> bool:
@@ -37,8 +37,8 @@ class LandmarkMap:
     def rows(self, extras: Array) -> Array:
         """The estimated position and yaw of each landmark."""
         if self.is_certain:
-            return self._mapped
-        rows = self._mapped.copy()
+            return self.mapped
+        rows = self.mapped.copy()
         rows[self._uncertain] += extras[self._first :].reshape(-1, 4)
         return rows
 

@@ -26,13 +26,19 @@ _TAIL_NOISE = 8.0
 Rejecting it would let a few bad frames lock out the good ones that follow."""
 _ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
 """Landmarks that fit far worse than the best, at this sd in half-widths, never reach the noise model."""
+_REACH, _CLOSE_REACHES = 0.8, 3.5
+"""How far around a gate the network looks, in openings; and within how many such reaches another gate is close."""
 
 
 class SightingFuser:
     def __init__(self, model: Model, landmarks: LandmarkMap, noise: NoiseModel, propagator: Propagator) -> None:
         self._space, self._field, self._noise, self._propagator = model.space, model.field, noise, propagator
         self._drift_lengths = np.array(model.manifest.drift.length)
-        self._landmarks = landmarks
+        self._landmarks, self._places_m = landmarks, landmarks.mapped[:, :3]
+        self._reach_m = _REACH * max(model.manifest.landmark_size_m or (0,))
+        distances_m = np.linalg.norm(self._places_m[:, None] - self._places_m, axis=2)
+        np.fill_diagonal(distances_m, np.inf)
+        self._neighbours = [np.flatnonzero(row < _CLOSE_REACHES * self._reach_m).tolist() for row in distances_m]
         pose_only, with_jacobian = _functions(View.of(model.domain))
         self._expect_all = Kernel(pose_only, len(landmarks)) if landmarks else None
         self._expect = Kernel(with_jacobian)
@@ -66,9 +72,16 @@ class SightingFuser:
         return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, nis, landmark)
 
     def _associate(self, state: FilterState, sighting: Sighting) -> tuple[Trial | None, Verdict]:
-        trials = [self._trial(state, sighting, landmark) for landmark in self._candidates(state, sighting)]
-        if not trials:
+        if self._expect_all is None:
             return None, Verdict.NO_LANDMARK
+        (expected,) = self._expect_all(state.mean[:10], self._landmarks.rows(state.extras))
+        in_range = np.flatnonzero(self._field.outside(expected) < 1)
+        if not len(in_range):
+            return None, Verdict.NO_LANDMARK
+        likely = self._likely(state, sighting, expected, in_range)
+        if any(self._is_crowded(landmark, state.mean[:3]) for landmark in likely):
+            return None, Verdict.AMBIGUOUS
+        trials = [self._trial(state, sighting, landmark) for landmark in likely]
         passing = sorted((trial for trial in trials if trial.passes_gate), key=lambda trial: -trial.log_likelihood)
         if not passing:
             return min(trials, key=lambda trial: trial.distance_squared), Verdict.OUTLIER
@@ -76,11 +89,17 @@ class SightingFuser:
             return passing[0], Verdict.AMBIGUOUS
         return passing[0], Verdict.FUSED
 
-    def _candidates(self, state: FilterState, sighting: Sighting) -> list[int]:
-        if self._expect_all is None:
-            return []
-        (expected,) = self._expect_all(state.mean[:10], self._landmarks.rows(state.extras))
-        in_range = np.flatnonzero(self._field.outside(expected) < 1)
+    def _is_crowded(self, landmark: int, camera_m: Array) -> bool:
+        """Whether a close neighbour overlaps it in the picture. A network then reads a steady, wrong blend of both."""
+        for neighbour in self._neighbours[landmark]:
+            to_it, to_neighbour = self._places_m[[landmark, neighbour]] - camera_m
+            ranges_m = np.linalg.norm([to_it, to_neighbour], axis=1)
+            apart_rad = math.acos(min(max(to_it @ to_neighbour / (ranges_m.prod() + 1e-9), -1), 1))
+            if apart_rad < np.arctan2(self._reach_m, ranges_m).sum():
+                return True
+        return False
+
+    def _likely(self, state: FilterState, sighting: Sighting, expected: Array, in_range: Array) -> list[int]:
         if len(in_range) > 1:
             residuals = self._space.residual(sighting.pose, expected[in_range]) / self._field.half_width
             position_variance = state.covariance[:3, :3].trace()

@@ -15,7 +15,7 @@ from epinav.filtering.noise_models import NoiseModel
 from epinav.models.field_slice import position_sd_slice
 from epinav.perception.perceiver import Perceiver
 from epinav.planning.planner import Planner
-from epinav.runs.navigator import GATES_AHEAD
+from epinav.runs.navigator import gates_ahead
 from epinav.runs.noise_choice import named_noise
 from epinav.runs.parts import Parts
 from epinav.runs.setup import RaceSetup
@@ -75,7 +75,7 @@ def local_parts(setup: RaceSetup) -> Parts:
     model, scenario = setup.model, setup.scenario
     noise, planner = named_noise(setup.filter, model), Planner(model)
     estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
-    planner.warm_up(GATES_AHEAD, rare_shapes=scenario.realtime)
+    planner.warm_up(gates_ahead(setup.map), rare_shapes=scenario.realtime)
     plan = paper_planner(setup.planner, planner).plan if setup.has_paper_planner else planner.plan
     perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(plan, scenario.realtime)
     return Parts(Simulator(scenario, setup.vehicle), perception, estimator, planning, partial(position_sd_slice, model))

@@ -13,21 +13,28 @@ from epinav.core.scenario import (
     GPS_HZ,
     GPS_POSITION_SD_M,
 )
-from epinav.core.track import Gate
+from epinav.core.track import Gate, Track
 from epinav.dynamics.observation import landmark_rows
 from epinav.runs.parts import PendingPlan, Planning
 from epinav.runs.setup import RaceSetup
 
 PLAN_DELAY_S = 0.1
 """A plan takes effect this long after it is asked for."""
-GATES_AHEAD = 2
+_SHORT_LEG_M = 6.0
 _REALTIME_BUDGET_S = 0.06
 _RETRY_S = 0.2
 _BLIND_AFTER_S = 0.5
 """With no GPS and no usable frame for this long, the drone takes one more gate and then waits."""
+_UNUSABLE = (Verdict.BAD_FRAME, Verdict.FROZEN, Verdict.AMBIGUOUS)
 _OFF_PLAN_M, _GATE_MOVED_M = 0.5, 0.08
 _COMMITTED_S = 0.45
 """This near a gate a new plan would begin too late to change the crossing."""
+
+
+def gates_ahead(track: Track) -> int:
+    """How many a plan goes through. Short legs need a third, or the drone arrives too fast to turn."""
+    legs_m = np.linalg.norm(np.diff([gate.position_m for gate in track.gates], axis=0), axis=1)
+    return 3 if np.any(legs_m < _SHORT_LEG_M) else 2
 
 
 class Navigator:
@@ -36,7 +43,7 @@ class Navigator:
         self.progress = GateProgress(self._mapped * scenario.laps, setup.start.position_m)
         self.trouble = ""
         self._planning, self._vehicle, self._method = planning, setup.vehicle, setup.method
-        self._realtime = scenario.realtime
+        self._realtime, self._gates_ahead = scenario.realtime, gates_ahead(setup.map)
         camera_hz, gps_hz = CAMERA_HZ * (scenario.camera is not None), GPS_HZ * scenario.gps
         self._sensing = Sensing(camera_hz, gps_hz, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
         self._estimated = self._asked_with = landmark_rows(self._mapped)
@@ -51,7 +58,7 @@ class Navigator:
         self.progress.move_to(belief.stamp_s, belief.position_m)
         if estimate.landmarks is not None:
             self._estimated = estimate.landmarks
-        if any(outcome.verdict not in (Verdict.BAD_FRAME, Verdict.FROZEN) for outcome in estimate.outcomes):
+        if any(outcome.verdict not in _UNUSABLE for outcome in estimate.outcomes):
             self._seen_s = belief.stamp_s
         self._is_blind = not self._sensing.fix_hz and belief.stamp_s > self._seen_s + _BLIND_AFTER_S
         try:
@@ -67,7 +74,9 @@ class Navigator:
     def request(self, belief: Belief, flying: Trajectory | None) -> PlanRequest:
         rows = zip(self._mapped, self._estimated, strict=True)
         gates = tuple(Gate(row[:3], float(row[3]), gate.width_m, gate.height_m) for gate, row in rows)
-        numbers = range(len(self.progress.passed), len(self.progress.gates))[: 1 if self._is_blind else GATES_AHEAD]
+        numbers = range(len(self.progress.passed), len(self.progress.gates))[
+            : 1 if self._is_blind else self._gates_ahead
+        ]
         ahead = (gates[number % len(gates)] for number in numbers)
         return PlanRequest(
             belief,
@@ -100,11 +109,12 @@ class Navigator:
         if gate is None or before_m is None or belief.stamp_s < self._asked_s + _RETRY_S:
             return False
         closing_mps = float(belief.velocity_mps @ gate.R_world_landmark[:, 0])
-        if 0 < before_m < _COMMITTED_S * closing_mps:
+        is_current = self._planned_for == len(self.progress.passed)
+        if 0 < before_m < (_COMMITTED_S if is_current else 2 * PLAN_DELAY_S) * closing_mps:
             return False
         if self._is_blind or self._planned_blind:
             return self._is_blind != self._planned_blind
-        if self._planned_for != len(self.progress.passed) or belief.stamp_s > flying.stamps_s[-1]:
+        if not is_current or belief.stamp_s > flying.stamps_s[-1]:
             return True
         moved_m = (self._estimated - self._asked_with)[len(self.progress.passed) % len(self._mapped), :3]
         off_m = flying.sample(np.array([belief.stamp_s])).positions_m[0] - belief.position_m
