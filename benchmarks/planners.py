@@ -27,7 +27,7 @@ _STARTS_A_FLIGHT, _CAUTIOUS_S = 4, 5.0
 
 @dataclass(frozen=True)
 class Result:
-    """`progress` is the CPU time and the judged cost of better and better iterates. Errors are a value a seed."""
+    """`progress` is the CPU time and the judged cost of some iterates. Errors are a value a seed."""
 
     plan: Plan
     progress: list[tuple[float, float]]
@@ -41,16 +41,18 @@ def plan_with(name: str, model: str, request: PlanRequest, iterations: int) -> t
     seed = ours.plan(request)
     noise = Noise(ours.model, differentiable_cycle(ours.model), samples=_JUDGE_SAMPLES)
     planner = paper_planner(f"{name}:{iterations}", ours) if name.startswith("paper") else None
-    started = time.process_time()
+    judge = Objective(noise, request, seed)
+    weight, started = judge.uncertainty_weight, time.process_time()
     if planner is None:
         caution_s = _CAUTIOUS_S if name.endswith("cautious") else request.caution_s
         plan = ours.plan(dataclasses.replace(request, method=Method(name.partition(",")[0]), caution_s=caution_s))
         spent_s = time.process_time() - started
         judge = Objective(noise, request, plan)
+        judge.uncertainty_weight = weight
         iterates = [(spent_s, judge.seed_controls)]
     else:
         plan = planner.plan(request, lambda controls: iterates.append((time.process_time() - started, controls)))
-        judge = Objective(noise, request, seed)
+        iterates = [iterates[int(count) - 1] for count in np.unique(np.geomspace(1, len(iterates), 16).round())]
     with torch.no_grad():
         costs = [np.mean([judge(torch.tensor(u), seed).total for seed in _JUDGE_SEEDS]) for _, u in iterates]
     return plan, [(spent_s, float(cost)) for (spent_s, _), cost in zip(iterates, costs, strict=True)]

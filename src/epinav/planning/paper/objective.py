@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import casadi
@@ -23,10 +23,11 @@ BELIEF_STEPS, CONTROLS_PER_STEP = 10, 5
 CONTROLS = BELIEF_STEPS * CONTROLS_PER_STEP
 HOVER = np.array([GRAVITY_MPS2, 0.0, 0.0, 0.0])
 
-_UNCERTAINTY_WEIGHT = 300.0
 _GOAL_WEIGHTS = np.repeat([100.0, 10.0, 100.0], 3)
 _CONTROL_WEIGHTS = np.array([0.005, 0.05, 0.05, 0.05])
-"""c1, c2 C_s, and c3 C_u for each second. The published ones are for another scene and other units."""
+"""c2 C_s, and c3 C_u for each second. The published ones are for another scene and other units."""
+_UNCERTAINTY_SHARE = 5.0
+"""c1 is set so that, for the seed, the uncertainty term is this many times the control term."""
 
 Cycle = Callable[[Tensor], tuple[Tensor, Tensor]]
 """From poses, through the generator and perception: the poses read, and the variance head's sds."""
@@ -44,7 +45,7 @@ class Noise:
     model: Model
     cycle: Cycle
     learned: bool = False
-    samples: int = 16
+    samples: int = 12
 
     def at(self, pose: Tensor, pose_covariance: Tensor, draws: Tensor) -> Tensor:
         jitter = 1e-12 * torch.eye(len(pose), dtype=pose.dtype)
@@ -81,11 +82,15 @@ class Objective:
         """The same `seed` draws the same samples, which makes the cost a smooth function."""
         steps, miss = through_kernel(self._flight, self._flight_pull_back, [controls.flatten()], self._given)
         covariance = self._final_covariance(steps, seed)[:3, :3]
-        effort = (controls - torch.from_numpy(HOVER)).flatten().square() @ torch.from_numpy(self._control_weights)
-        return Cost(
-            _UNCERTAINTY_WEIGHT * covariance.trace() + miss.square() @ torch.from_numpy(_GOAL_WEIGHTS) + effort,
-            covariance,
-        )
+        uncertainty = self.uncertainty_weight * covariance.trace()
+        return Cost(uncertainty + miss.square() @ torch.from_numpy(_GOAL_WEIGHTS) + self._effort(controls), covariance)
+
+    @cached_property
+    def uncertainty_weight(self) -> float:
+        """c1. To judge another plan by this objective, give that plan's the same one."""
+        steps = torch.from_numpy(self._flight(self.seed_controls.ravel(), *self._given)[0])
+        variance = np.mean([self._final_covariance(steps, seed)[:3, :3].trace() for seed in range(4)])
+        return float(_UNCERTAINTY_SHARE * self._effort(torch.from_numpy(self.seed_controls)) / variance)
 
     def curvature(self, controls: Array) -> Array:
         """Of the goal and control terms, by Gauss-Newton."""
@@ -97,6 +102,9 @@ class Objective:
         states, accelerations = self._path(controls.ravel(), *self._given)
         states[:, :3] += self._origin_m
         return Trajectory(self.stamps_s[:-1], states, accelerations, controls)
+
+    def _effort(self, controls: Tensor) -> Tensor:
+        return (controls - torch.from_numpy(HOVER)).flatten().square() @ torch.from_numpy(self._control_weights)
 
     def _reaching_goal(self, controls: Array) -> Array:
         """Held for a whole step, sampled controls miss the goal a little. This is the least change that hits it."""

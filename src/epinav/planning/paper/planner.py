@@ -14,11 +14,14 @@ from epinav.planning.planner import Planner
 from epinav.planning.verify import find_fault
 
 ITERATIONS = 300
-_STEP, _MOMENTUM, _LONGEST_SLOPE = 0.05, 0.8, 1.0
+_STEP, _MOMENTUM, _LONGEST_SLOPE = 0.015, 0.8, 1.0
 
 
 class PaperPlanner:
-    """Optimises the leg to the first goal. The rest of the plan, which brings it to rest, stays the seed's."""
+    """Optimises the leg to the first goal. The rest of the plan, which brings it to rest, stays the seed's.
+
+    The answer is the last iterate that is flyable.
+    """
 
     def __init__(self, seeds: Planner, noise: Noise, iterations: int = ITERATIONS) -> None:
         self._seeds, self._noise, self._iterations = seeds, noise, iterations
@@ -28,17 +31,13 @@ class PaperPlanner:
         best = seed = self._seeds.plan(dataclasses.replace(request, method=Method.DIRECT))
         if seed.trajectory is None:
             return seed
-        objective, least_cost = Objective(self._noise, request, seed), np.inf
-        for controls, cost, covariance in descend(objective, request, self._iterations):
-            if cost < least_cost:
-                trajectory = _joined(objective.trajectory(controls), seed.trajectory, seed.goal_stamps_s[0])
-                if find_fault(trajectory, request) is None:
-                    covariances = np.concatenate([covariance[None], seed.goal_covariances[1:]])
-                    best, least_cost = (
-                        dataclasses.replace(seed, trajectory=trajectory, goal_covariances=covariances),
-                        cost,
-                    )
-                    on_iterate(controls)
+        objective = Objective(self._noise, request, seed)
+        for controls, _, covariance in descend(objective, request, self._iterations):
+            trajectory = _joined(objective.trajectory(controls), seed.trajectory, seed.goal_stamps_s[0])
+            if find_fault(trajectory, request) is None:
+                covariances = np.concatenate([covariance[None], seed.goal_covariances[1:]])
+                best = dataclasses.replace(seed, trajectory=trajectory, goal_covariances=covariances)
+                on_iterate(controls)
         return dataclasses.replace(best, solve_s=time.perf_counter() - started)
 
 
@@ -54,9 +53,9 @@ def descend(objective: Objective, request: PlanRequest, iterations: int) -> Iter
     change = torch.zeros(len(scale), dtype=start.dtype, requires_grad=True)
     descent = torch.optim.SGD([change], _STEP, _MOMENTUM)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(descent, iterations)
-    for _ in range(iterations):
+    for iteration in range(iterations):
         controls = (start + (change @ scale).reshape(start.shape)).clamp(-upper * torch.tensor([0, 1, 1, 1]), upper)
-        cost = objective(controls)
+        cost = objective(controls, seed=iteration)  # fresh samples, or the descent would fit one draw
         yield controls.detach().numpy(), float(cost.total.detach()), cost.covariance.detach().numpy()
         descent.zero_grad()
         cost.total.backward()
