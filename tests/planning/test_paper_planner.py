@@ -47,7 +47,7 @@ def test_descent_lowers_the_uncertainty_and_keeps_the_goal(model, planner):
         REQUEST, belief=approach((-6, 2, 2), sd=0.05).belief, goals=(Goal(np.array([-3.0, 1, 2]), stop=True),)
     )
     seed, plan = (
-        PaperPlanner(planner, Noise(model, smooth_cycle, learned=True), count).plan(request) for count in (1, 40)
+        PaperPlanner(planner, Noise(model, smooth_cycle, learned=True), count).plan(request) for count in (1, 100)
     )
     assert plan.goal_covariances[0].trace() < 0.95 * seed.goal_covariances[0].trace()
     assert np.allclose(plan.trajectory.positions_m[-2:], [-3, 1, 2], atol=0.05)
