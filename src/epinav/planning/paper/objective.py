@@ -90,7 +90,7 @@ class Objective:
         """c1. To judge another plan by this objective, give that plan's the same one."""
         steps = torch.from_numpy(self._flight(self.seed_controls.ravel(), *self._given)[0])
         variance = np.mean([self._final_covariance(steps, seed)[:3, :3].trace() for seed in range(4)])
-        return float(_UNCERTAINTY_SHARE * self._effort(torch.from_numpy(self.seed_controls)) / variance)
+        return float(_UNCERTAINTY_SHARE * self._effort(torch.from_numpy(self.seed_controls))) / float(variance)
 
     def curvature(self, controls: Array) -> Array:
         """Of the goal and control terms, by Gauss-Newton."""
