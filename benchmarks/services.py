@@ -27,16 +27,17 @@ def resident_mb() -> float:
 
 
 def plan_times_ms(setup: RaceSetup) -> np.ndarray:
-    """A row for each request of a race, five times over: local, then remote."""
+    """A row for each request of a race, three times over: local, an empty call, and remote."""
     requests, times_s = requests_of(setup), []
     with PlannerClient() as client, threadpool_limits(1):
-        planners = (Planner(setup.model), client)
-        for request in requests * 6:
-            for planner in planners:
+        local = Planner(setup.model).plan
+        for request in requests * 4:
+            # Each call follows a pause as long as a plan, as it does in flight.
+            for call in (local, lambda _: client.info(), local, client.plan):
                 started = time.perf_counter()
-                planner.plan(request)
+                call(request)
                 times_s.append(time.perf_counter() - started)
-    return 1e3 * np.reshape(times_s, (-1, 2))[len(requests) :]
+    return 1e3 * np.reshape(times_s, (-1, 4))[len(requests) :, [2, 1, 3]]
 
 
 def client_start_s() -> float:
@@ -58,10 +59,11 @@ def main() -> None:
                 sys.exit("epinav up did not start: are its ports free?")
             print(f"Ready after {time.perf_counter() - started:.0f} s, in {resident_mb():.0f} MB")
             print(f"A client starts and connects in {np.median([client_start_s() for _ in range(5)]):.2f} s")
-            local_ms, remote_ms = plan_times_ms(RaceSetup(Scenario(common.track_of(options), 2), Model())).T
+            local_ms, empty_ms, remote_ms = plan_times_ms(RaceSetup(Scenario(common.track_of(options), 2), Model())).T
             print(
                 f"A plan takes {np.median(local_ms):.1f} ms, and {np.median(remote_ms - local_ms):.2f} ms more remotely"
             )
+            print(f"An empty call takes {np.median(empty_ms):.2f} ms")
             summaries = [through_the_command("--remote", *track, "--seed", seed) for seed in common.seeds_of(options)]
         finally:
             up.terminate()

@@ -16,8 +16,8 @@ RUNS, NOBODY = Path("/runs"), 65532
 owner, folder = RUNS.stat(), dated_folder(RUNS, "race")
 user, group = (owner.st_uid, owner.st_gid) if owner.st_uid else (NOBODY, NOBODY)
 os.chown(folder, user, group)
-command = ["epinav", "race", "--out", str(folder), *sys.argv[1:]]
-race = subprocess.Popen(command, user=user, group=group, extra_groups=[], stdout=subprocess.PIPE, text=True)
+command = ["epinav", "race", "--out", ".", *sys.argv[1:]]  # from inside it, since that user may not enter its parent
+race = subprocess.Popen(command, cwd=folder, user=user, group=group, extra_groups=[], stdout=subprocess.PIPE, text=True)
 for number in (signal.SIGINT, signal.SIGTERM):
     signal.signal(number, lambda received, _: race.send_signal(received))
 print(race.communicate()[0].replace(str(RUNS), os.environ.get("RUNS_ON_HOST", str(RUNS))), end="")

@@ -24,5 +24,5 @@ class CostmapClient(Client):
         if isinstance(map_or_id, str):
             request.map_id = map_or_id
         else:
-            request.landmarks.extend(map(write_landmark, map_or_id))
+            request.MergeFrom(costmap_pb2.GetSliceRequest(landmarks=map(write_landmark, map_or_id)))
         return read_slice(self._call(costmap_pb2_grpc.CostmapServiceStub(self._channel).GetSlice, request))

@@ -129,5 +129,5 @@ def _read_trajectory(message: planner_pb2.Trajectory, name: str) -> Trajectory:
     columns += [*series(message.accelerations_mps2), message.thrusts_mps2, *series(message.body_rates_radps)]
     if any(len(column) != len(message.stamps_s) for column in columns):
         raise InputError(f"every list of {name} must be as long as {name}.stamps_s")
-    table = np.column_stack([read_doubles(column) for column in columns])
+    table = np.array(list(map(read_doubles, columns))).T.copy()
     return Trajectory(read_doubles(message.stamps_s), table[:, :10], table[:, 10:13], table[:, 13:])

@@ -89,13 +89,12 @@ def read_belief(message: types_pb2.Belief, name: str = "belief") -> Belief:
     )
 
 
-def write_landmark(landmark: Landmark) -> types_pb2.Landmark:
-    return types_pb2.Landmark(
-        position_m=write_vector(landmark.position_m, "landmark.position_m"),
-        yaw_rad=landmark.yaw_rad,
-        position_sd_m=landmark.position_sd_m,
-        yaw_sd_rad=landmark.yaw_sd_rad,
-    )
+def write_landmark(landmark: Landmark) -> dict[str, Any]:
+    """Fields, not a message: protobuf builds a parent from them in one call, with no copy."""
+    fields = {"position_m": write_vector(landmark.position_m, "landmark.position_m"), "yaw_rad": landmark.yaw_rad}
+    if landmark.position_sd_m or landmark.yaw_sd_rad:
+        fields |= {"position_sd_m": landmark.position_sd_m, "yaw_sd_rad": landmark.yaw_sd_rad}
+    return fields
 
 
 def read_landmark(message: types_pb2.Landmark) -> Landmark:
@@ -103,12 +102,14 @@ def read_landmark(message: types_pb2.Landmark) -> Landmark:
     return Landmark(position_m, message.yaw_rad, position_sd_m=message.position_sd_m, yaw_sd_rad=message.yaw_sd_rad)
 
 
-def write_gate(gate: Gate) -> types_pb2.Gate:
-    return types_pb2.Gate(landmark=write_landmark(gate), width_m=gate.width_m, height_m=gate.height_m)
+def write_gate(gate: Gate) -> dict[str, Any]:
+    return {"landmark": write_landmark(gate), "width_m": gate.width_m, "height_m": gate.height_m}
 
 
 def read_gate(message: types_pb2.Gate) -> Gate:
-    return Gate(**vars(read_landmark(message.landmark)), width_m=message.width_m, height_m=message.height_m)
+    at = message.landmark
+    place, sds = read_vector(required(at, "position_m", "landmark")), (at.position_sd_m, at.yaw_sd_rad)
+    return Gate(place, at.yaw_rad, message.width_m, message.height_m, position_sd_m=sds[0], yaw_sd_rad=sds[1])
 
 
 def write_vehicle(vehicle: Vehicle) -> types_pb2.Vehicle:
