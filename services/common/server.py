@@ -22,7 +22,7 @@ from .access import Access
 from .guard import Guard
 from .logs import log
 from .metrics import MetricsServer
-from .service import Service
+from .service import ModelService, Service
 from .settings import Settings
 
 _DRAIN_S = 5.0
@@ -45,6 +45,10 @@ class Server(ExitStack):
         self.name, self._settings, self.registry = name, settings, CollectorRegistry()
         self._access = None if settings.credentials is None else Access(settings.credentials)
         self.service = load_service(name, settings, self.registry)
+        self._info = info_pb2.GetInfoResponse(service=name, version=metadata.version("epinav"))
+        if isinstance(self.service, ModelService):
+            self._info.model_hash = self.service.model.hash
+            self._info.pose_axes.extend(self.service.model.space.axes)
         self._guard, self._health = Guard(self.service, self._access, self.registry), health.HealthServicer()
         self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
         ProcessCollector(registry=self.registry)
@@ -74,13 +78,10 @@ class Server(ExitStack):
         self._guard.ready.set()
         self._set_health(health_pb2.HealthCheckResponse.SERVING)
         threads = max(pool["num_threads"] for pool in threadpool_info() or [{"num_threads": 1}])
-        log("ready", model_hash=self.service.model_hash, math_threads=threads)
+        log("ready", model_hash=self._info.model_hash, math_threads=threads)
 
     def GetInfo(self, *_: object) -> info_pb2.GetInfoResponse:
-        service, version = self.service, metadata.version("epinav")
-        return info_pb2.GetInfoResponse(
-            service=self.name, version=version, model_hash=service.model_hash, pose_axes=service.pose_axes
-        )
+        return self._info
 
     def _new_grpc_server(self) -> grpc.Server:
         service, keepalive_ms = self.service, round(1000 * self._settings.keepalive_s)

@@ -9,6 +9,7 @@ import grpc
 from prometheus_client import CollectorRegistry
 
 from epinav.core.errors import InputError
+from epinav.models.folder import Model
 
 from .settings import Settings
 from .workers import Workers
@@ -32,8 +33,6 @@ class Service(ABC):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         """Quick. Anything slow belongs in `warm_up`."""
         self.settings, self.workers = settings, Workers(self.working, self.waiting, registry)
-        self.model_hash = ""
-        self.pose_axes: tuple[str, ...] = ()
         if settings.require_cuda and self.descriptor.name != "PerceptionService":
             raise InputError("only perception can use CUDA")
 
@@ -47,6 +46,14 @@ class Service(ABC):
     def deadline(self, context: grpc.ServicerContext) -> "Deadline":
         remaining_s = context.time_remaining()
         return Deadline(context, self.settings.deadline_s if remaining_s > _NO_DEADLINE_S else remaining_s)
+
+
+class ModelService(Service):
+    """One that answers for a model."""
+
+    def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
+        super().__init__(settings, registry)
+        self.model = Model(settings.model)
 
 
 class Deadline:

@@ -10,12 +10,11 @@ from epinav.core.checks import require_few, require_finite
 from epinav.core.errors import EpinavError, InputError, NotFoundError, UnavailableError
 from epinav.core.track import MAX_LANDMARKS, Landmark, check_landmarks
 from epinav.models.field_slice import position_sd_slice
-from epinav.models.folder import Model
 from epinav.rpc.grids import read_extent, write_slice
 from epinav.rpc.values import read_landmark, required, write_landmark
 from epinav.v1 import checkpoint_pb2, costmap_pb2, costmap_pb2_grpc, types_pb2
 
-from ..common.service import Service
+from ..common.service import ModelService
 from ..common.settings import Settings
 from ..common.store import open_store
 
@@ -23,17 +22,16 @@ FORMAT_VERSION = 1
 MAP_LIFETIME_S = 24 * 3600
 
 
-class CostmapService(Service):
+class CostmapService(ModelService):
     descriptor = costmap_pb2.DESCRIPTOR.services_by_name["CostmapService"]
     add_to_server = costmap_pb2_grpc.add_CostmapServiceServicer_to_server
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)
-        self._model, self._store = Model(settings.model), open_store(settings.redis_url, registry)
-        self.model_hash, self.pose_axes = self._model.hash, self._model.space.axes
+        self._store = open_store(settings.redis_url, registry)
 
     def warm_up(self) -> None:
-        self._model.field.covariance(self._model.field.centre[None])
+        self.model.field.covariance(self.model.field.centre[None])
 
     def PutMap(self, request: costmap_pb2.PutMapRequest, context: grpc.ServicerContext) -> costmap_pb2.PutMapResponse:
         with self.workers.turn(self.deadline(context).remaining_s()):
@@ -58,8 +56,8 @@ class CostmapService(Service):
         height_m = request.height_m if request.HasField("height_m") else None
         with self.workers.turn(deadline.remaining_s()) as timing:
             landmarks = _read_landmarks(request.landmarks or self._stored(request.map_id))
-            response = write_slice(position_sd_slice(self._model, landmarks, extent, height_m, check_deadline))
-        response.MergeFrom(costmap_pb2.GetSliceResponse(model_hash=self.model_hash, timing=vars(timing)))
+            response = write_slice(position_sd_slice(self.model, landmarks, extent, height_m, check_deadline))
+        response.MergeFrom(costmap_pb2.GetSliceResponse(model_hash=self.model.hash, timing=vars(timing)))
         return response
 
     def _stored(self, map_id: str) -> Sequence[types_pb2.Landmark]:

@@ -11,13 +11,12 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Summary
 from epinav.core.belief import Belief, Sensor, Verdict
 from epinav.core.errors import InputError
 from epinav.filtering.filter import Filter
-from epinav.models.folder import Model
 from epinav.rpc.sensing import write_estimate
 from epinav.rpc.values import required
 from epinav.runs.noise_choice import built_in_noise
 from epinav.v1 import filter_pb2, filter_pb2_grpc
 
-from ..common.service import Service
+from ..common.service import ModelService
 from ..common.settings import Settings
 from ..common.store import open_store
 from .checkpoints import Checkpoints
@@ -26,16 +25,14 @@ from .session import Session
 MAX_READINGS = 2000
 
 
-class FilterService(Service):
+class FilterService(ModelService):
     descriptor = filter_pb2.DESCRIPTOR.services_by_name["FilterService"]
     add_to_server = filter_pb2_grpc.add_FilterServiceServicer_to_server
     working, waiting, streams = 1, 31, 32
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)
-        self._model = Model(settings.model)
-        self.model_hash, self.pose_axes = self._model.hash, self._model.space.axes
-        self._noise = cache(partial(built_in_noise, model=self._model))
+        self._noise = cache(partial(built_in_noise, model=self.model))
         self._checkpoints = Checkpoints(open_store(settings.redis_url, registry))
         outcomes = Counter("epinav_measurements", "What became of each", ["sensor", "verdict"], registry=registry)
         nis = Summary("epinav_nis", "Of fused measurements, per degree of freedom", ["sensor"], registry=registry)
@@ -45,7 +42,7 @@ class FilterService(Service):
         Gauge("epinav_largest_sd_meters", "Of any robot's position", registry=registry).set_function(self._largest_sd_m)
 
     def warm_up(self) -> None:
-        Filter(self._model, (), Belief.at_rest(np.zeros(3)))
+        Filter(self.model, (), Belief.at_rest(np.zeros(3)))
 
     def close(self) -> None:
         self._checkpoints.close()
@@ -56,7 +53,7 @@ class FilterService(Service):
         first = next(requests, filter_pb2.TrackRequest())
         opening = required(first, "opening")
         with self.workers.turn(self.settings.deadline_s):
-            session = Session(opening, self._model, self._noise(opening.noise_model or "calibrated"))
+            session = Session(opening, self.model, self._noise(opening.noise_model or "calibrated"))
         with self._checkpoints.holding(session):
             yield self._answer(session, first)
             for request in requests:

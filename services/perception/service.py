@@ -3,31 +3,23 @@
 from collections.abc import Iterator
 
 import grpc
-from prometheus_client import CollectorRegistry
 
 from epinav.core.errors import EpinavError
-from epinav.models.folder import Model
 from epinav.perception.perceiver import Perceiver
 from epinav.rpc.sensing import read_frame, write_sighting
 from epinav.rpc.values import required
 from epinav.v1 import perception_pb2, perception_pb2_grpc
 
-from ..common.service import Service
-from ..common.settings import Settings
+from ..common.service import ModelService
 
 
-class PerceptionService(Service):
+class PerceptionService(ModelService):
     descriptor = perception_pb2.DESCRIPTOR.services_by_name["PerceptionService"]
     add_to_server = perception_pb2_grpc.add_PerceptionServiceServicer_to_server
     working, waiting, streams = 2, 30, 32
 
-    def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
-        super().__init__(settings, registry)
-        self._model = Model(settings.model)
-        self.model_hash, self.pose_axes = self._model.hash, self._model.space.axes
-
     def warm_up(self) -> None:
-        self._perceiver = Perceiver(self._model)
+        self._perceiver = Perceiver(self.model)
         if self.settings.require_cuda and self._perceiver.device != "cuda":
             raise EpinavError(
                 "CUDA is required, but ONNX Runtime cannot use it: it needs onnxruntime-gpu and an NVIDIA GPU"

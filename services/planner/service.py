@@ -8,36 +8,33 @@ from prometheus_client import CollectorRegistry, Counter
 from epinav.core.checks import require_stamp
 from epinav.core.errors import StaleBeliefError
 from epinav.core.plan import PlanStatus
-from epinav.models.folder import Model
 from epinav.planning.planner import Planner
 from epinav.rpc.plans import read_request, write_plan
 from epinav.v1 import planner_pb2, planner_pb2_grpc
 
-from ..common.service import Service
+from ..common.service import ModelService
 from ..common.settings import Settings
 
 STALE_S = 0.5
 
 
-class PlannerService(Service):
+class PlannerService(ModelService):
     descriptor = planner_pb2.DESCRIPTOR.services_by_name["PlannerService"]
     add_to_server = planner_pb2_grpc.add_PlannerServiceServicer_to_server
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)
-        self._model = Model(settings.model)
-        self.model_hash, self.pose_axes = self._model.hash, self._model.space.axes
         plans = Counter("epinav_plans", "Plans made", ["status"], registry=registry)
         self._plans = {status: plans.labels(status.value) for status in PlanStatus}
 
     def warm_up(self) -> None:
-        self.planner = Planner(self._model)
+        self.planner = Planner(self.model)
         self.planner.warm_up()
 
     def Plan(self, message: planner_pb2.PlanRequest, context: grpc.ServicerContext) -> planner_pb2.PlanResponse:
         deadline, request = self.deadline(context), read_request(message)
         if message.model_hash:
-            self._model.require_hash(message.model_hash)
+            self.model.require_hash(message.model_hash)
         if message.HasField("now_s"):
             _require_fresh(request.belief.stamp_s, message.now_s)
         with self.workers.turn(deadline.remaining_s()) as timing:
