@@ -27,8 +27,9 @@ def fix(stamp_s, belief=HOVERING, offset_m=(0, 0, 0), sd_m=0.05):
 
 def sighting(model, stamp_s, belief=HOVERING, gate=GATE, error=0.0):
     """What perfect perception would read, plus `error`."""
-    R_world_camera = rotation_from_quaternion(belief.quaternion_wxyz) @ model.manifest.camera.R_body_camera
-    pose = model.space.encode(gate.to_local(belief.position_m), gate.R_world_landmark.T @ R_world_camera)
+    R_world_body = rotation_from_quaternion(belief.quaternion_wxyz)
+    camera_m, R_world_camera = model.manifest.camera.pose_on(belief.position_m, R_world_body)
+    pose = model.space.encode(gate.to_local(camera_m), gate.R_world_landmark.T @ R_world_camera)
     number = round(stamp_s * 1000) % 2**32
     return Sighting(stamp_s, number, pose + error, np.full(len(pose), 0.01), FrameQuality.USABLE, number, model.hash)
 

@@ -32,10 +32,14 @@ class View(NamedTuple):
         return cls(domain.space, domain.camera, domain.landmark_size_m is not None)
 
     def expected_pose(self, state: Symbol, landmark: Symbol) -> Symbol:
-        offset, R_landmark_world = state[kinematics.POSITION] - landmark[:3], rotation_about_z(landmark[3]).T
+        R_world_body, R_landmark_world = (
+            kinematics.rotation(state[kinematics.QUATERNION]),
+            rotation_about_z(landmark[3]).T,
+        )
+        offset = state[kinematics.POSITION] + R_world_body @ casadi.DM(self.camera.offset_m) - landmark[:3]
         if self.two_sided:
             R_landmark_world[:2, :] *= 1 - 2 * (R_landmark_world[0, :] @ offset > 0)
-        R_world_camera = kinematics.rotation(state[kinematics.QUATERNION]) @ casadi.DM(self.camera.R_body_camera)
+        R_world_camera = R_world_body @ casadi.DM(self.camera.R_body_camera)
         return casadi.vertcat(*self.space.terms(R_landmark_world @ offset, R_landmark_world @ R_world_camera, casadi))
 
     def jacobian(self, state: Symbol, landmark: Symbol) -> Symbol:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import to_json
 
 from epinav.core.errors import InputError, ModelMismatchError
 
@@ -39,7 +40,8 @@ class Bundle(Generic[ManifestT]):
         self.folder = _folder_of(name_or_folder)
         self.name = self.folder.resolve().name
         self.manifest = self._read_manifest(manifest_type)
-        self.hash = hashlib.sha256(self.manifest.model_dump_json().encode()).hexdigest()[:16]
+        # Of what the file holds, so that a field added later with a default changes no stored model's hash.
+        self.hash = hashlib.sha256(to_json(_manifest_json(self.folder))).hexdigest()[:16]
         self._checksums: dict[str, str] = self.manifest.model_dump()["sha256"]
 
     def read(self, file_name: str) -> bytes:

@@ -57,8 +57,8 @@ class Album:
             state = np.array(
                 [np.interp(frame.stamp_s, history.stamps_s[-9:], row) for row in np.transpose(history.true_states[-9:])]
             )
-            R_world_camera = rotation_from_quaternion(state[6:]) @ model.manifest.camera.R_body_camera
-            pose = model.space.encode(gate.to_local(state[:3]), gate.R_world_landmark.T @ R_world_camera)
+            camera_m, R_world_camera = model.manifest.camera.pose_on(state[:3], rotation_from_quaternion(state[6:]))
+            pose = model.space.encode(gate.to_local(camera_m), gate.R_world_landmark.T @ R_world_camera)
             self._kept[key] = frame.pixels, pose
 
     def views(self) -> list[View]:

@@ -1,5 +1,7 @@
 """Scenarios, commands, and what a simulator answers."""
 
+from typing import Any
+
 import numpy as np
 
 from epinav.core.camera import Camera
@@ -15,12 +17,22 @@ from epinav.v1 import sim_bridge_pb2
 _FAULT_KINDS = EnumCodec(FaultKind, sim_bridge_pb2.FaultKind)
 
 
+def write_camera(camera: Camera) -> sim_bridge_pb2.Camera:
+    fields: dict[str, Any] = vars(camera) | {"offset_m": write_vector(np.array(camera.offset_m))}
+    return sim_bridge_pb2.Camera(**fields)
+
+
+def read_camera(message: sim_bridge_pb2.Camera) -> Camera:
+    lens, offset = (message.width_px, message.height_px, message.horizontal_fov_rad), message.offset_m
+    return Camera(*lens, message.uptilt_rad, message.pan_rad, message.roll_rad, (offset.x, offset.y, offset.z))
+
+
 def write_scenario(scenario: Scenario, vehicle: Vehicle) -> sim_bridge_pb2.Scenario:
     return sim_bridge_pb2.Scenario(
         gates=map(values.write_gate, scenario.track.gates),
         laps=scenario.laps,
         seed=scenario.seed,
-        camera=None if scenario.camera is None else vars(scenario.camera),
+        camera=None if scenario.camera is None else write_camera(scenario.camera),
         gps=scenario.gps,
         gps_in_band=not scenario.gps_gap,
         realtime=scenario.realtime,
@@ -32,13 +44,11 @@ def write_scenario(scenario: Scenario, vehicle: Vehicle) -> sim_bridge_pb2.Scena
 def read_scenario(message: sim_bridge_pb2.Scenario) -> tuple[Scenario, Vehicle]:
     require_few("scenario.gates", message.gates, MAX_LANDMARKS)
     require_few("scenario.faults", message.faults, MAX_FAULTS)
-    lens = message.camera
-    camera = Camera(lens.width_px, lens.height_px, lens.horizontal_fov_rad, lens.uptilt_rad)
     scenario = Scenario(
         Track(tuple(map(values.read_gate, message.gates))),
         message.laps,
         message.seed,
-        camera if message.HasField("camera") else None,
+        read_camera(message.camera) if message.HasField("camera") else None,
         message.gps,
         message.realtime,
         tuple(Fault(_FAULT_KINDS.read(f.kind, "fault.kind"), f.start_s, f.duration_s) for f in message.faults),

@@ -58,7 +58,7 @@ class DelayedCamera:
     """Like a real driver, it drops the oldest frames when nobody reads them."""
 
     def __init__(self, camera: Camera, track: Track, rng: np.random.Generator, is_active: IsActive) -> None:
-        self._rng, self._is_active, self._R_body_camera = rng, is_active, camera.R_body_camera
+        self._rng, self._is_active, self._camera = rng, is_active, camera
         self._scenery = clear = random_scenery(rng)
         self._spoiled = {
             FaultKind.BLACK: clear._replace(exposure=0.0),
@@ -79,7 +79,7 @@ class DelayedCamera:
             if not self._is_active(FaultKind.FROZEN, stamp_s):
                 looks = (look for kind, look in self._spoiled.items() if self._is_active(kind, stamp_s))
                 self._renderer.scenery = next(looks, self._scenery)
-                R_world_camera = rotation_from_quaternion(state[6:]) @ self._R_body_camera
-                self._pixels = self._renderer.render(state[:3], R_world_camera, self._rng)
+                pose = self._camera.pose_on(state[:3], rotation_from_quaternion(state[6:]))
+                self._pixels = self._renderer.render(*pose, self._rng)
             frames.append(Frame(stamp_s, sequence, self._pixels))
         return frames

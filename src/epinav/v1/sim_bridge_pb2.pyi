@@ -61,16 +61,22 @@ class Scenario(_message.Message):
     def __init__(self, gates: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ..., laps: _Optional[int] = ..., seed: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., gps: bool = ..., realtime: bool = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., gps_in_band: bool = ...) -> None: ...
 
 class Camera(_message.Message):
-    __slots__ = ("width_px", "height_px", "horizontal_fov_rad", "uptilt_rad")
+    __slots__ = ("width_px", "height_px", "horizontal_fov_rad", "uptilt_rad", "pan_rad", "roll_rad", "offset_m")
     WIDTH_PX_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_PX_FIELD_NUMBER: _ClassVar[int]
     HORIZONTAL_FOV_RAD_FIELD_NUMBER: _ClassVar[int]
     UPTILT_RAD_FIELD_NUMBER: _ClassVar[int]
+    PAN_RAD_FIELD_NUMBER: _ClassVar[int]
+    ROLL_RAD_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_M_FIELD_NUMBER: _ClassVar[int]
     width_px: int
     height_px: int
     horizontal_fov_rad: float
     uptilt_rad: float
-    def __init__(self, width_px: _Optional[int] = ..., height_px: _Optional[int] = ..., horizontal_fov_rad: _Optional[float] = ..., uptilt_rad: _Optional[float] = ...) -> None: ...
+    pan_rad: float
+    roll_rad: float
+    offset_m: _types_pb2.Vec3
+    def __init__(self, width_px: _Optional[int] = ..., height_px: _Optional[int] = ..., horizontal_fov_rad: _Optional[float] = ..., uptilt_rad: _Optional[float] = ..., pan_rad: _Optional[float] = ..., roll_rad: _Optional[float] = ..., offset_m: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ...) -> None: ...
 
 class Fault(_message.Message):
     __slots__ = ("kind", "start_s", "duration_s")
