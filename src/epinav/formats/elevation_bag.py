@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rosbags.highlevel import AnyReader, AnyReaderError
-from rosbags.rosbag1 import ReaderError as Ros1Error
-from rosbags.rosbag2 import ReaderError as Ros2Error
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
+from rosbags.highlevel import AnyReader
 
 from epinav.core.errors import InputError
 from epinav.core.grid import Grid
 from epinav.formats import grid_map, point_cloud
+from epinav.formats.bag import messages, open_bag
 from epinav.formats.transforms import TF_TYPE, Transforms
 
 if TYPE_CHECKING:
@@ -23,21 +18,16 @@ if TYPE_CHECKING:
 
 
 def read_bag(path: Path, options: MapOptions) -> Grid:
-    store = get_typestore(Stores.ROS2_JAZZY)  # for older ROS 2 bags, which carry no definitions
-    store.register(grid_map.types())
-    try:
-        with AnyReader([path], default_typestore=store) as bag:
-            topic, kind = _choose_topic(bag, options.topic)
-            if kind == grid_map.TYPE:
-                options.allow("a GridMap, which has its own scale and place", "topic", "layer")
-                return grid_map.read_grid_map(_last(bag, topic), options.layer or "elevation")
-            options.allow("point clouds", "topic", "resolution", "height_range", "frame")
-            tf_topics = [name for name, info in bag.topics.items() if info.msgtype == TF_TYPE]
-            transforms = Transforms({name: _messages(bag, name) for name in tf_topics})
-            clouds = (point_cloud.points_in(cloud, transforms, options.frame) for cloud in _messages(bag, topic))
-            return point_cloud.rasterise(clouds, options.resolution, options.height_range)
-    except (AnyReaderError, Ros1Error, Ros2Error, SerdeError, sqlite3.Error, FileNotFoundError, UnicodeError) as error:
-        raise InputError(f"not a readable ROS bag ({error})") from None
+    with open_bag(path, grid_map.types()) as bag:
+        topic, kind = _choose_topic(bag, options.topic)
+        if kind == grid_map.TYPE:
+            options.allow("a GridMap, which has its own scale and place", "topic", "layer")
+            return grid_map.read_grid_map(_last(bag, topic), options.layer or "elevation")
+        options.allow("point clouds", "topic", "resolution", "height_range", "frame")
+        tf_topics = [name for name, info in bag.topics.items() if info.msgtype == TF_TYPE]
+        transforms = Transforms({name: messages(bag, name) for name in tf_topics})
+        clouds = (point_cloud.points_in(cloud, transforms, options.frame) for cloud in messages(bag, topic))
+        return point_cloud.rasterise(clouds, options.resolution, options.height_range)
 
 
 def _choose_topic(bag: AnyReader, wanted: str | None) -> tuple[str, str]:
@@ -58,11 +48,6 @@ def _choose_topic(bag: AnyReader, wanted: str | None) -> tuple[str, str]:
     raise InputError(
         f"it has no GridMap or PointCloud2 message; its topics are {', '.join(bag.topics)[:300] or 'none'}"
     )
-
-
-def _messages(bag: AnyReader, topic: str) -> Iterator[Any]:
-    for connection, _, data in bag.messages(bag.topics[topic].connections):
-        yield bag.deserialize(data, connection.msgtype)
 
 
 def _last(bag: AnyReader, topic: str) -> Any:

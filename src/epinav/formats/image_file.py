@@ -1,9 +1,11 @@
 """Users' pictures, as frames for a model."""
 
+import math
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
@@ -13,13 +15,17 @@ _ASPECT_TOLERANCE = 0.01
 
 def read_frame(path: Path, shape: tuple[int, int, int]) -> Array:
     """The picture scaled to (height, width, channels). Other proportions are refused: they would bend every pose."""
-    height, width, channels = shape
-    image = _read_image(path, channels)
-    if abs(image.width * height / (image.height * width) - 1) > _ASPECT_TOLERANCE:
+    height, width, _ = shape
+    image = decode(path, str(path))
+    if not has_proportions(image, shape):
         raise InputError(
             f"{path} is {image.width} x {image.height}, not in the proportions of the model's {width} x {height} camera"
         )
-    return np.asarray(image.resize((width, height), Image.Resampling.BOX)).reshape(shape)
+    return scaled(image, shape)
+
+
+def has_proportions(image: Image.Image, shape: tuple[int, int, int]) -> bool:
+    return abs(image.width * shape[0] / (image.height * shape[1]) - 1) <= _ASPECT_TOLERANCE
 
 
 def read_fitted_frame(path: Path, shape: tuple[int, int, int]) -> Array:
@@ -36,19 +42,48 @@ def read_fitted_frame(path: Path, shape: tuple[int, int, int]) -> Array:
     if rows <= 0:
         raise InputError(f"{path} is {image.width} x {image.height}, too thin a strip to read")
     margin = max((image.height - rows * scale) / 2, 0)
-    scaled = image.resize((width, rows), Image.Resampling.BOX, (0, margin, image.width, image.height - margin))
-    frame[bar_px : bar_px + rows] = np.asarray(scaled).reshape(rows, width, channels)
+    fitted = image.resize((width, rows), Image.Resampling.BOX, (0, margin, image.width, image.height - margin))
+    frame[bar_px : bar_px + rows] = np.asarray(fitted).reshape(rows, width, channels)
     return frame
 
 
-def _read_image(path: Path, channels: int) -> Image.Image:
+def scaled(image: Image.Image, shape: tuple[int, int, int]) -> Array:
+    """A decoded picture as (height, width, channels), whatever its proportions."""
+    height, width, channels = shape
+    return np.asarray(_with_channels(image, channels).resize((width, height), Image.Resampling.BOX)).reshape(shape)
+
+
+def decode(source: Path | BinaryIO, name: str, least_size: tuple[int, int] | None = None) -> Image.Image:
+    """The picture upright, with eight bits a sample.
+
+    Args:
+        least_size: The width and height it will be scaled to. A JPEG far larger is decoded small, which is quicker.
+    """
     try:
-        with Image.open(path) as opened:
-            image = ImageOps.exif_transpose(opened)
+        with Image.open(source) as image:
+            if least_size and image.format == "JPEG":
+                shrink = math.gcd(*image.size, 8)  # a remainder would shift the picture
+                while shrink > 1 and min(image.size) < 2 * shrink * max(least_size):
+                    shrink //= 2
+                image.draft(None, (image.width // shrink, image.height // shrink))
+            ImageOps.exif_transpose(image, in_place=True)
     except FileNotFoundError as error:
-        raise InputError(f"{path} does not exist") from error
-    except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path} cannot be read as a picture: {error}") from error
-    if image.mode.startswith("I;16"):  # Pillow would clip these to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return image.convert("RGB" if channels == 3 else "L")
+        raise InputError(f"{name} does not exist") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name} cannot be read as a picture: it is in no known format") from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{name} cannot be read as a picture: {error}") from error
+    if image.mode == "F":
+        raise InputError(f"{name} holds floating-point values, which have no set range; save it with 8 or 16 bits")
+    if image.mode.startswith("I"):  # Pillow would clip these to white
+        return Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    return image
+
+
+def _with_channels(image: Image.Image, channels: int) -> Image.Image:
+    mode = "RGB" if channels == 3 else "L"
+    return image if image.mode == mode else image.convert(mode)
+
+
+def _read_image(path: Path, channels: int) -> Image.Image:
+    return _with_channels(decode(path, str(path)), channels)

@@ -1,189 +1,286 @@
-"""Read columns of lengths and angles from a CSV file, as people and spreadsheets save them."""
+"""Read columns of numbers and names from a CSV file, as people and spreadsheets save them.
+
+The file is read a block at a time. numpy parses a block of plain rows; any other is read cell by cell.
+"""
 
 import csv
+import itertools
 import math
 import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
 
-from epinav.core.checks import MAX_MAGNITUDE
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
+from epinav.formats.columns import ANGLE_UNITS, Column, Located, candidates, locate, normalised, plain_column, words_of
 
-MAX_BYTES = 64 << 20
-_HEADER_WITHIN_LINES = 50
-_ANGLES = {"roll", "pitch", "yaw"}
-_LENGTH_UNITS = {"": 1.0, "m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
-_ANGLE_UNITS = dict.fromkeys(("", "rad", "radians"), 1.0) | dict.fromkeys(("deg", "degrees", "°"), math.pi / 180)
+MAX_BYTES, MAX_LONG_BYTES, MAX_LINES = 64 << 20, 1 << 30, 2_000_000
+_BLOCK_CHARACTERS = 1 << 20
+_HEADER_WITHIN_LINES, _LONGEST_HEADER = 50, 20_000
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Values in metres and radians by column name, and the line of the file that each row is on."""
+    """Values in SI units and texts, by column name, and the line of the file that each row is on."""
 
     columns: dict[str, Array]
-    lines: list[int]
+    lines: Array
+    texts: dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class _Column:
-    index: int
-    unit: str
-
-
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    kinds: Mapping[str, Column] | None = None,
+    max_bytes: int = MAX_BYTES,
+) -> Table:
     """Other columns, blank rows, `#` comments and anything above the header are passed over.
+
+    Args:
+        kinds: By name, the columns that are not plain lengths, or roll, pitch and yaw.
 
     Raises:
         InputError: Naming the file, the line and the cause.
     """
-    lines = read_lines(path)
-    header_index, delimiter = _find_header(path, lines, required)
-    header = _cells(lines[header_index], delimiter)
-    header = header[1:] if delimiter == " " and header[0] == "#" else header  # numpy's mark, not a column of numbers
-    columns = _locate(path, header, [*required, *optional])
-    records = _records(path, lines, header_index + 1, delimiter)
-    records = {number: cells for number, cells in records.items() if any(cells) and cells != header}
-    has_labels = all(column.index for column in columns.values())
-    rows = {}
-    for number, cells in _without_comments(path, records, len(header) if has_labels else None).items():
-        if any(cells[len(header) :]):
-            raise InputError(f"{path}, line {number}: {len(cells)} values under a header of {len(header)} columns")
-        rows[number] = cells + [""] * (len(header) - len(cells))
-    if not rows:
-        raise InputError(f"{path} has a header but no rows")
-    texts = {name: {number: cells[c.index] for number, cells in rows.items()} for name, c in columns.items()}
-    _require_one_decimal_mark(path, texts.values())
-    return Table({name: _values(path, name, columns[name].unit, texts[name]) for name in columns}, list(rows))
+    wanted = {name: (kinds or {}).get(name) or plain_column(name) for name in (*required, *optional)}
+    blocks = _blocks(path, max_bytes)
+    if all(column.units for column in wanted.values()):  # names must stay as they are written
+        blocks = map(normalised, blocks)
+    lines = next(blocks).split("\n")
+    header_index, delimiter = _find_header(path, lines, wanted, required)
+    rows = _Rows(path, lines[header_index], delimiter, wanted, header_index + 2)
+    for block in itertools.chain(["\n".join(lines[header_index + 1 :])], blocks):
+        rows.add(block)
+    return rows.table()
 
 
 def read_lines(path: Path) -> list[str]:
+    return normalised("".join(_blocks(path, MAX_BYTES))).splitlines()
+
+
+def _blocks(path: Path, max_bytes: int) -> Iterator[str]:
+    """Whole lines, and whole quoted cells. A note in another encoding does no harm."""
     if not path.exists() or path.is_dir():
         raise InputError(f"{path} is a folder, not a file" if path.is_dir() else f"{path} does not exist")
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB")
-    # Only names and numbers are read, so a note in another encoding does no harm.
-    text = unicodedata.normalize("NFKC", content.decode("utf-8-sig", errors="replace"))
-    if not text.strip():
+    _require_within_limits(path, path.stat().st_size, max_bytes, 0)
+    if path.is_file() and path.stat().st_size > MAX_LINES:
+        with path.open("rb") as raw:
+            chunks = iter(partial(raw.read, _BLOCK_CHARACTERS), b"")
+            _require_within_limits(path, 0, max_bytes, sum(chunk.count(b"\n") for chunk in chunks))
+    size, line_count, has_text = 0, 0, False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        while block := file.read(_BLOCK_CHARACTERS):
+            rest = file.readline(_BLOCK_CHARACTERS)
+            if len(rest) == _BLOCK_CHARACTERS:
+                raise InputError(f"{path} has a line longer than the limit of {_BLOCK_CHARACTERS >> 20} MB")
+            quotes = block.count('"') + rest.count('"')
+            while quotes % 2 and len(rest) < csv.field_size_limit() and (line := file.readline(_BLOCK_CHARACTERS)):
+                rest, quotes = rest + line, quotes + line.count('"')
+            block += rest
+            size, line_count = size + len(block), line_count + block.count("\n")
+            _require_within_limits(path, size, max_bytes, line_count)  # a pipe has no size beforehand
+            if has_text := has_text or not block.isspace():
+                yield block
+    if not has_text:
         raise InputError(f"{path} is empty")
-    return text.replace("\N{MINUS SIGN}", "-").splitlines()
+
+
+def _require_within_limits(path: Path, size: int, max_bytes: int, line_count: int) -> None:
+    if size > max_bytes:
+        raise InputError(f"{path} is larger than the limit of {max_bytes >> 20} MB")
+    if line_count > MAX_LINES:
+        raise InputError(f"{path} has more lines than the limit of {MAX_LINES:,}")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
+    line = line[:_LONGEST_HEADER]
     if delimiter == " ":
         return line.split()
-    line = line[: csv.field_size_limit()]
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
-def _records(path: Path, lines: list[str], first: int, delimiter: str) -> dict[int, list[str]]:
-    """Cells by the number of the line that they begin on. A quoted cell may run over several lines."""
-    if delimiter == " ":
-        return {number: line.partition(" #")[0].split() for number, line in enumerate(lines[first:], first + 1)}
-    unquoted = (line.replace('"', "") if line.lstrip().startswith("#") else line for line in lines[first:])
-    reader, records, number = csv.reader(unquoted, delimiter=delimiter, skipinitialspace=True), {}, first + 1
-    try:
-        for cells in reader:
-            if any(cell.count(delimiter) >= len(cells) - 1 > 0 for cell in cells) and reader.line_num > number - first:
-                raise InputError(f"{path}, line {number}: a quotation mark is not closed")
-            records[number], number = (
-                [cell.strip().partition(" #")[0].strip() for cell in cells],
-                first + reader.line_num + 1,
-            )
-    except csv.Error as error:
-        raise InputError(f"{path}, line {number}: {error}") from None
-    return records
-
-
-def _without_comments(path: Path, records: dict[int, list[str]], labelled_width: int | None) -> dict[int, list[str]]:
-    """A row that begins with # is a comment, unless that is a spreadsheet's error, or a label such as #1."""
-    marked = {n for n, cells in records.items() if cells[0].startswith("#") and not _SHEET_ERROR.fullmatch(cells[0])}
-    labelled = {n for n in marked if len(records[n]) == labelled_width and any(map(_NUMBER.fullmatch, records[n]))}
-    if labelled and len(marked) < len(records):
-        raise InputError(
-            f"{path}, line {min(labelled)}: {records[min(labelled)][0][:40]!r} could be a label or begin a comment; "
-            "remove the # or the line"
-        )
-    return {number: cells for number, cells in records.items() if number in labelled or number not in marked}
-
-
-def _name_and_unit(heading: str) -> tuple[str, str]:
-    """`Yaw (deg)`, `yaw [deg]` and `yaw_deg` are all the same."""
-    name, *unit = re.findall(r"°|[^\s_()\[\]/#°]+", re.sub(r"^gate[ _]", "", heading.lower())) or [""]
-    return name, " ".join(unit)
-
-
-def _units_of(name: str) -> dict[str, float]:
-    return _ANGLE_UNITS if name in _ANGLES else _LENGTH_UNITS
-
-
-def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str]:
-    missing, found = list(required), None
+def _find_header(
+    path: Path, lines: list[str], wanted: Mapping[str, Column], required: Sequence[str]
+) -> tuple[int, str]:
+    """The line and delimiter that name most columns. It may be a comment, as numpy writes it, if no plain one does."""
+    missing, ranks = list(required), {}
     for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        for delimiter in ",;\t| ":
-            names = {_name_and_unit(cell)[0] for cell in _cells(line, delimiter)}
-            lacking = [name for name in required if name not in names]
-            # A comment may be the header, as numpy writes it, unless a plain one follows.
-            if not lacking and not line.lstrip().startswith("#"):
-                return index, delimiter
-            found = found if lacking else (index, delimiter)
-            missing = min(missing, lacking, key=len)
-    if found is not None:
-        return found
+        readings = []
+        for delimiter in [each for each in ",;\t| " if each in line] or [","]:
+            headings = [words_of(cell) for cell in _cells(line, delimiter)]
+            if any(words and words[0][0].isalpha() for words in headings):
+                named = {name for name, column in wanted.items() if candidates(name, column, headings)}
+                readings.append((named, delimiter, len(headings)))
+        named, delimiter, width = max(readings, key=lambda reading: len(reading[0]), default=(set(), ",", 0))
+        lacking = [name for name in required if name not in named]
+        missing = min(missing, lacking, key=len)
+        if named and not lacking:
+            is_plain = not line.lstrip().startswith("#")
+            ranks[index, delimiter] = (is_plain and len(named) > 1, len(named), is_plain, -width)
+    if ranks:
+        return max(ranks, key=ranks.__getitem__)
+    needed, lacked = ([wanted[name].heading or name for name in names] for names in (required or wanted, missing))
     if len(missing) < len(required):
-        raise InputError(f"{path}: the header has no column {', '.join(missing)}; it needs {','.join(required)}")
-    raise InputError(f"{path} has no header row: it must be CSV text in UTF-8 that begins {','.join(required)}")
+        raise InputError(f"{path}: the header has no column {', '.join(lacked)}; it needs {','.join(needed)}")
+    raise InputError(f"{path} has no header row: it must be CSV text in UTF-8 that begins {','.join(needed)}")
 
 
-def _locate(path: Path, header: list[str], wanted: Sequence[str]) -> dict[str, _Column]:
-    columns = {}
-    headings = [_name_and_unit(heading) for heading in header]
-    for name in wanted:
-        units = _units_of(name)
-        named = [_Column(index, unit) for index, (other, unit) in enumerate(headings) if other == name]
-        known = [column for column in named if column.unit in units]
-        if len(known) > 1:
-            raise InputError(f"{path}: the header names {name} more than once")
-        if named and not known:
-            choices = ", ".join(filter(None, units))
-            raise InputError(f"{path}: column {name} has the unit {named[0].unit!r}; use one of {choices}")
-        if known:
-            columns[name] = known[0]
-    return columns
+class _Rows:
+    """Gathers the wanted columns from the blocks under a header."""
 
+    def __init__(self, path: Path, header: str, delimiter: str, wanted: Mapping[str, Column], first_line: int) -> None:
+        self._path, self._delimiter, self._next_line = path, delimiter, first_line
+        self._header = _cells(header, delimiter)
+        if delimiter == " " and self._header[0] == "#":  # numpy's mark, not a column of numbers
+            del self._header[0]
+        try:
+            located = locate(self._header, wanted)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        self._numeric = {name: place for name, place in located.items() if place.column.units}
+        self._textual = {name: place.index for name, place in located.items() if not place.column.units}
+        self._has_labels = all(place.index for place in located.values())
+        self._values: list[Array] = []
+        self._lines: list[Array] = []
+        self._texts: dict[str, list[str]] = {name: [] for name in self._textual}
+        self._first_with_comma: tuple[int, str] | None = None
+        self._has_points = self._has_unmarked_rows = False
+        self._first_labelled: tuple[int, str] | None = None
 
-def _require_one_decimal_mark(path: Path, columns: Iterable[dict[int, str]]) -> None:
-    """Beside decimal points a comma could mean thousands, and the other way round."""
-    cells = [(number, text) for column in columns for number, text in column.items()]
-    with_comma = next(((number, text) for number, text in cells if "," in text), None)
-    if with_comma and any("." in text for _, text in cells):
-        raise InputError(
-            f"{path}, line {with_comma[0]}: {with_comma[1]!r} has a comma in a file with decimal points; "
-            "use one decimal mark and no thousands separator"
-        )
+    def add(self, block: str) -> None:
+        lines = block.removesuffix("\n").split("\n")
+        if '"' in block or "#" in block or not self._add_plain(lines):
+            self._add_any(lines)
+        self._next_line += len(lines) if block else 0
 
-
-def _values(path: Path, name: str, unit: str, texts: dict[int, str]) -> Array:
-    values = []
-    for number, text in texts.items():
-        where = f"{path}, line {number}: {name}"
-        if not _NUMBER.fullmatch(text):
-            raise InputError(f"{where} is {text[:40]!r}, not a finite number" if text else f"{where} is missing")
-        value = float(text.replace(",", "."))
-        if abs(value) >= MAX_MAGNITUDE:
-            raise InputError(f"{where} is {text[:40]}, over the limit of {MAX_MAGNITUDE:g}")
-        if name in _ANGLES and not unit and abs(value) > 2 * math.pi + 0.01:
+    def table(self) -> Table:
+        if self._first_labelled and self._has_unmarked_rows:
+            number, text = self._first_labelled
             raise InputError(
-                f"{where} is {text}, more than a full turn in radians; "
+                f"{self._path}, line {number}: {text[:40]!r} could be a label or begin a comment; "
+                "remove the # or the line"
+            )
+        if not self._lines:
+            raise InputError(f"{self._path} has a header but no rows")
+        lines, columns = np.concatenate(self._lines), {}
+        for index, (name, place) in enumerate(self._numeric.items()):
+            values = np.concatenate([block[:, index] for block in self._values])
+            self._require_in_range(name, place, values, lines)
+            columns[name] = values * place.scale
+        return Table(columns, lines, self._texts)
+
+    def _add_plain(self, lines: list[str]) -> bool:
+        """False unless every line is a full row, with finite numbers where they belong."""
+        delimiter, width = None if self._delimiter == " " else self._delimiter, len(self._header)
+        counts = map(methodcaller("count", delimiter), lines) if delimiter else map(len, map(str.split, lines))
+        if not (self._numeric and all(lines)) or set(counts) != {width - 1 if delimiter else width}:
+            return False
+        indices = [place.index for place in self._numeric.values()]
+        try:
+            values = np.loadtxt(lines, delimiter=delimiter, usecols=indices, comments=None, ndmin=2)
+        except ValueError:
+            return False
+        may_be_blank = [place.column.may_be_blank for place in self._numeric.values()]
+        if len(values) != len(lines) or not (np.isfinite(values) | (np.isnan(values) & may_be_blank)).all():
+            return False
+        for name, index in self._textual.items():
+            self._texts[name] += [line.split(delimiter, index + 1)[index].strip() for line in lines]
+        self._values.append(values)
+        self._lines.append(self._next_line + np.arange(len(lines)))
+        self._has_unmarked_rows = True
+        self._has_points = self._has_points or bool((values % 1 > 0).any())
+        self._require_one_decimal_mark()
+        return True
+
+    def _add_any(self, lines: list[str]) -> None:
+        width, rows = len(self._header), {}
+        for number, cells in self._records(lines):
+            if not any(cells) or cells == self._header or self._is_comment(number, cells):
+                continue
+            if any(cells[width:]):
+                raise InputError(f"{self._path}, line {number}: {len(cells)} values under a header of {width} columns")
+            rows[number] = cells + [""] * (width - len(cells))
+        if not rows:
+            return
+        for name, index in self._textual.items():
+            self._texts[name] += [cells[index] for cells in rows.values()]
+        values = [
+            [self._number(number, name, place, cells[place.index]) for name, place in self._numeric.items()]
+            for number, cells in rows.items()
+        ]
+        self._values.append(np.array(values))
+        self._lines.append(np.array(list(rows)))
+
+    def _records(self, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+        """Cells, with the number of the line that they begin on. A quoted cell may run over several lines."""
+        first, delimiter = self._next_line, self._delimiter
+        if delimiter == " ":
+            yield from enumerate((line.partition(" #")[0].split() for line in lines), first)
+            return
+        unquoted = (line.replace('"', "") if line.lstrip().startswith("#") else line for line in lines)
+        reader, number = csv.reader(unquoted, delimiter=delimiter, skipinitialspace=True), first
+        try:
+            for cells in reader:
+                spans_lines = first + reader.line_num > number + 1
+                if spans_lines and any(cell.count(delimiter) >= len(cells) - 1 > 0 for cell in cells):
+                    raise InputError(f"{self._path}, line {number}: a quotation mark is not closed")
+                yield number, list(map(str.strip, cells))
+                number = first + reader.line_num
+        except csv.Error as error:
+            raise InputError(f"{self._path}, line {number}: {error}") from None
+
+    def _is_comment(self, number: int, cells: list[str]) -> bool:
+        """A row that begins with # is one, unless that is a spreadsheet's error, or a label such as #1."""
+        if not cells[0].startswith("#") or _SHEET_ERROR.fullmatch(cells[0]):
+            self._has_unmarked_rows = True
+            return False
+        if self._has_labels and len(cells) == len(self._header) and any(map(_NUMBER.fullmatch, cells)):
+            self._first_labelled = self._first_labelled or (number, cells[0])
+            return False
+        return True
+
+    def _number(self, number: int, name: str, place: Located, text: str) -> float:
+        if not _NUMBER.fullmatch(text):
+            text = normalised(text).partition(" #")[0].strip()
+            if place.column.may_be_blank and text.lower() in _BLANKS:
+                return math.nan
+            if not _NUMBER.fullmatch(text):
+                where = f"{self._path}, line {number}: {place.column.heading or name}"
+                raise InputError(f"{where} is {text[:40]!r}, not a finite number" if text else f"{where} is missing")
+        if "," in text:
+            self._first_with_comma = self._first_with_comma or (number, text)
+        self._has_points = self._has_points or "." in text
+        self._require_one_decimal_mark()
+        return float(text.replace(",", "."))
+
+    def _require_one_decimal_mark(self) -> None:
+        """Beside decimal points a comma could mean thousands, and the other way round."""
+        if self._first_with_comma and self._has_points:
+            number, text = self._first_with_comma
+            raise InputError(
+                f"{self._path}, line {number}: {text[:40]!r} has a comma in a file with decimal points; "
+                "use one decimal mark and no thousands separator"
+            )
+
+    def _require_in_range(self, name: str, place: Located, values: Array, lines: Array) -> None:
+        in_radians_by_default = place.column.units is ANGLE_UNITS and not place.unit
+        beyond = np.abs(values) >= (2 * math.pi + 0.01 if in_radians_by_default else place.column.limit)
+        if not beyond.any():
+            return
+        name = place.column.heading or name
+        found = f"{self._path}, line {lines[beyond.argmax()]}: {name} is {values[beyond.argmax()]:.10g}"
+        if in_radians_by_default:
+            raise InputError(
+                f"{found}, more than a full turn in radians; "
                 f"name the column {name}_deg if it holds degrees, or {name}_rad if not"
             )
-        values.append(value)
-    return np.asarray(np.array(values) * _units_of(name)[unit])
+        raise InputError(f"{found}, over the limit of {place.column.limit:g}")
