@@ -14,6 +14,7 @@ from epinav.core.geometry import Array, rotation_from_rpy, wrap_angle
 CARTESIAN_AXES = ("x", "y", "z", "roll", "pitch", "yaw")
 SIGHT_AXES = ("view_azimuth", "view_elevation", "log_range", "twist", "bearing_down", "bearing_left")
 _LENGTHS = {"x", "y", "z", "log_range"}
+_Angles = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,15 @@ class PoseSpace:
     the range), then the roll, pitch and yaw of the line of sight as seen from the camera. An image
     fixes the last three far better than the first two; in Cartesian axes that one fact becomes
     correlations near 1 that no fitted covariance reproduces.
+
+    Attributes:
+        level: Roll, pitch and yaw of a frame fixed to the landmark, and of one fixed to the camera. If given,
+            Cartesian angles are those between these two frames, which keeps a camera that looks straight
+            down, or a world whose y is up, away from gimbal lock.
     """
 
     axes: tuple[str, ...]
+    level: tuple[_Angles, _Angles] | None = None
 
     def __post_init__(self) -> None:
         distinct = 0 < len(self.axes) == len(set(self.axes))
@@ -47,7 +54,14 @@ class PoseSpace:
     @property
     def cartesian_axes(self) -> tuple[str, ...]:
         """The pose columns that users read and write for this space."""
+        if self.level is not None:
+            return (*(axis for axis in self.axes if axis in _LENGTHS), *CARTESIAN_AXES[3:])
         return CARTESIAN_AXES if self.is_sight else self.axes
+
+    @property
+    def is_cartesian(self) -> bool:
+        """Whether its poses are already what users read and write."""
+        return not self.is_sight and self.level is None
 
     @cached_property
     def is_angle(self) -> Array:
@@ -65,7 +79,20 @@ class PoseSpace:
         """
         if self.is_sight:
             return _sight_terms(position, rotation, maths)
-        values = [position[0], position[1], position[2], *_rpy(lambda i, j: rotation[i, j], maths)]
+
+        def entry(i: int, j: int) -> Any:
+            if self.level is None:
+                return rotation[i, j]
+            R_landmark_level, R_camera_level = self._level_frames
+            shares = np.outer(R_landmark_level[:, i], R_camera_level[:, j]).tolist()
+            return sum(rotation[k, m] * shares[k][m] for k in range(3) for m in range(3))
+
+        def off_the_pole(i: int, j: int) -> Any:
+            """At a pitch of exactly 90 degrees roll and yaw are one turn, and this gives all of it to yaw."""
+            nudge = {(2, 2): lambda: 1, (0, 0): lambda: entry(1, 1), (1, 0): lambda: -entry(0, 1)}.get((i, j))
+            return entry(i, j) + 1e-12 * nudge() if nudge else entry(i, j)
+
+        values = [position[0], position[1], position[2], *_rpy(off_the_pole, maths)]
         return [values[CARTESIAN_AXES.index(axis)] for axis in self.axes]
 
     def encode(self, position_m: Array, R_landmark_camera: Array) -> Array:
@@ -78,7 +105,8 @@ class PoseSpace:
         if not self.is_sight:
             full = np.zeros((*pose.shape[:-1], 6))
             full[..., [CARTESIAN_AXES.index(axis) for axis in self.axes]] = pose
-            return full[..., :3], rotation_from_rpy(full[..., 3:])
+            R_landmark_level, R_camera_level = self._level_frames
+            return full[..., :3], R_landmark_level @ rotation_from_rpy(full[..., 3:]) @ R_camera_level.T
         sight_rpy = np.stack([np.zeros_like(pose[..., 0]), pose[..., 1], -pose[..., 0]], axis=-1)
         R_landmark_sight = rotation_from_rpy(sight_rpy)
         R_sight_camera = np.swapaxes(rotation_from_rpy(pose[..., 3:]), -1, -2)
@@ -86,11 +114,11 @@ class PoseSpace:
 
     def to_cartesian(self, pose: Array) -> Array:
         """The same poses in `cartesian_axes`."""
-        return PoseSpace(self.cartesian_axes).encode(*self.decode(pose)) if self.is_sight else pose
+        return pose if self.is_cartesian else PoseSpace(self.cartesian_axes).encode(*self.decode(pose))
 
     def from_cartesian(self, pose: Array) -> Array:
         """The inverse of `to_cartesian`."""
-        return self.encode(*PoseSpace(self.cartesian_axes).decode(pose)) if self.is_sight else pose
+        return pose if self.is_cartesian else self.encode(*PoseSpace(self.cartesian_axes).decode(pose))
 
     def position_sd_m(self, pose: Array, covariance: Array) -> Array:
         """The root mean square error of position, over the axes of it that are observed."""
@@ -101,10 +129,16 @@ class PoseSpace:
         return np.asarray(np.exp(pose[..., 2]) * np.sqrt(azimuth * np.cos(pose[..., 1]) ** 2 + elevation + log_range))
 
     def cartesian_jacobian(self, pose: Array) -> Array:
-        """d to_cartesian / d pose, shape (..., size, size), to carry a covariance across."""
+        """d to_cartesian / d pose, shape (..., Cartesian axes, size), to carry a covariance across."""
+        if self.is_cartesian:
+            return np.broadcast_to(np.eye(self.size), (*pose.shape, self.size))
         step = 1e-6 * np.eye(self.size)
         ahead, behind = (self.to_cartesian(pose[..., None, :] + sign * step) for sign in (1, -1))
         return np.swapaxes(PoseSpace(self.cartesian_axes).residual(ahead, behind), -1, -2) / 2e-6
+
+    @cached_property
+    def _level_frames(self) -> Array:
+        return rotation_from_rpy(self.level or np.zeros((2, 3)))
 
 
 def _rpy(entry: Any, maths: Any) -> list[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from epinav.core.geometry import Array
+from epinav.core.geometry import Array, wrap_angle
 from epinav.jit import jit
 
 VERY_UNCERTAIN = 3.0
@@ -17,6 +17,7 @@ class UncertaintyField:
     """Covariance L L^T with L = diag(sd) U, where U is unit lower triangular.
 
     A network with two tanh layers gives log sd and the entries of U. Poses have shape (count, axes).
+    The field of a scene also feeds it waves of the pose, which resolve detail and go round a full circle.
     """
 
     def __init__(self, weights: Mapping[str, Array], lower: Array, upper: Array) -> None:
@@ -26,6 +27,10 @@ class UncertaintyField:
         self._size = size = len(lower)
         self._rows, self._columns = np.tril_indices(size, -1)
         self._cubature = np.sqrt(size) * np.concatenate([np.eye(size), -np.eye(size)]) / self.half_width
+        self._waves = weights["waves"].astype(float) if "waves" in weights else None
+        self._angles = np.flatnonzero(weights.get("is_angle", ()))
+        self._limit = np.ones(size)
+        self._limit[self._angles] = np.where(is_full_circle(self.half_width[self._angles]), np.inf, 1)
 
     def outside(self, poses: Array) -> Array:
         """How far each pose is beyond the trusted range: 0 inside it, 1 and up where nothing is known."""
@@ -46,8 +51,13 @@ class UncertaintyField:
         """L, and a function that turns a cost's gradient in L into its gradient in `poses`."""
         size, (w0, w1, w2), (b0, b1, b2), unit = self._size, self._weights, self._biases, self._unit(poses)
         points = unit[:, None] if spread_sd is None else unit[:, None] + self._cubature * spread_sd[:, None]
-        clipped, samples = np.minimum(np.maximum(points, -1.0), 1.0), points.shape[1]
-        first = np.tanh(clipped.reshape(-1, size).dot(w0) + b0)
+        clipped, samples = np.minimum(np.maximum(points, -self._limit), self._limit), points.shape[1]
+        inputs = clipped.reshape(-1, size)
+        if self._waves is not None:
+            phases = inputs.dot(self._waves)
+            sines, cosines = np.sin(phases), np.cos(phases)
+            inputs = np.hstack([inputs, sines, cosines])
+        first = np.tanh(inputs.dot(w0) + b0)
         second = np.tanh(first.dot(w1) + b1)
         outputs = (second.dot(w2) + b2).reshape(len(poses), samples, -1)
         variances = np.exp(2 * outputs[..., :size])
@@ -60,7 +70,11 @@ class UncertaintyField:
             d_outputs[..., size:] = (d_factor * sd[..., None])[:, None, self._rows, self._columns] / samples
             d_second = (d_outputs.reshape(len(second), -1) @ w2.T) * (1 - second * second)
             d_first = (d_second @ w1.T) * (1 - first * first)
-            d_unit = ((d_first @ w0.T).reshape(points.shape) * (clipped == points)).sum(1)
+            d_inputs = d_first @ w0.T
+            if self._waves is not None:
+                d_sines, d_cosines = np.hsplit(d_inputs[:, size:], 2)
+                d_inputs = d_inputs[:, :size] + (d_sines * cosines - d_cosines * sines) @ self._waves.T
+            d_unit = (d_inputs.reshape(points.shape) * (clipped == points)).sum(1)
             d_unknown = (d_log_sd * headroom).sum(1, keepdims=True)
             d_unit += d_unknown * 6 * (1 - outside) * (unit - np.clip(unit, -1, 1)) / _RAMP**2
             return np.asarray(d_unit / self.half_width)
@@ -68,7 +82,14 @@ class UncertaintyField:
         return factor, pull_back
 
     def _unit(self, poses: Array) -> Array:
-        return np.ascontiguousarray((poses - self.centre) / self.half_width)
+        offsets = poses - self.centre
+        if len(self._angles):
+            offsets[..., self._angles] = wrap_angle(offsets[..., self._angles])
+        return np.ascontiguousarray(offsets / self.half_width)
+
+
+def is_full_circle(half_width_rad: Array) -> Array:
+    return np.asarray(half_width_rad > np.pi - 1e-6)
 
 
 @jit
