@@ -14,11 +14,19 @@ from epinav.core.grid import Extent, Grid
 from epinav.core.legged import CostSettings, Layers
 from epinav.core.track import MAX_LANDMARKS, Landmark, check_landmarks
 from epinav.models.field_slice import position_sd_slice
-from epinav.rpc.grids import checked_layer_names, read_elevation, read_extent, write_layers, write_slice
+from epinav.rpc.grids import (
+    checked_layer_names,
+    read_elevation,
+    read_extent,
+    write_layers,
+    write_occupancy,
+    write_slice,
+)
 from epinav.rpc.legged import read_settings
 from epinav.rpc.values import read_landmark, required
 from epinav.terrain.costmap import Costmap
 from epinav.terrain.model import FootholdModel
+from epinav.terrain.moving_costmap import MovingCostmap
 from epinav.v1 import costmap_pb2, costmap_pb2_grpc, types_pb2
 
 from ..common.recent import Recent
@@ -41,6 +49,7 @@ class CostmapService(ModelService):
             Maps(open_store(settings.redis_url, registry)),
         )
         self._costmaps = Recent[Costmap](_KEPT_COSTMAPS, _KEPT_COST_BYTES)
+        self._windows = Recent[MovingCostmap](_KEPT_COSTMAPS, _KEPT_COST_BYTES)
         self._cells = Counter("epinav_cost_cells", "Cells of terrain whose costs were worked out", registry=registry)
 
     def info(self) -> dict[str, Any]:
@@ -48,7 +57,9 @@ class CostmapService(ModelService):
 
     def warm_up(self) -> None:
         self.model.field.covariance(self.model.field.centre[None])
-        Costmap(Grid(Extent((0, 0), 0.1, 2, 2), np.zeros((2, 2))), model=self.footholds)
+        floor = Grid(Extent((0, 0), 0.05, 50, 50), np.zeros((50, 50)))
+        Costmap(floor, model=self.footholds)
+        MovingCostmap(CostSettings(), self.footholds).update(floor)
 
     def PutMap(self, request: costmap_pb2.PutMapRequest, context: grpc.ServicerContext) -> costmap_pb2.PutMapResponse:
         with self.workers.turn(self.deadline(context).remaining_s()):
@@ -99,6 +110,21 @@ class CostmapService(ModelService):
             response = write_layers(layers, names)
         self._cells.inc(cells)
         response.cells_computed, response.foothold_model_hash = cells, self.footholds.hash
+        response.timing.MergeFrom(types_pb2.Timing(**vars(timing)))
+        return response
+
+    def GetOccupancy(
+        self, request: costmap_pb2.GetOccupancyRequest, context: grpc.ServicerContext
+    ) -> costmap_pb2.GetOccupancyResponse:
+        settings = read_settings(required(request, "settings"))
+        key = request.window[:64], settings, request.every_cell
+        with self.workers.turn(self.deadline(context).remaining_s()) as timing:
+            elevation = read_elevation(required(request, "elevation"))
+            window = self._windows.get(key) or MovingCostmap(settings, self.footholds, request.every_cell)
+            response = write_occupancy(window.update(elevation))
+            self._windows.put(key, window, window.kept_bytes)
+            response.cells_computed, response.foothold_model_hash = window.cells_computed, self.footholds.hash
+        self._cells.inc(response.cells_computed)
         response.timing.MergeFrom(types_pb2.Timing(**vars(timing)))
         return response
 

@@ -1,6 +1,7 @@
 """Frames in, sightings or latent samples out."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import grpc
 
@@ -9,6 +10,7 @@ from epinav.core.reactive import SAMPLES, Sampling
 from epinav.perception.perceiver import Perceiver
 from epinav.reactive.encoding import LatentEncoder
 from epinav.rpc.sensing import read_frame, write_sighting
+from epinav.rpc.simulation import write_camera
 from epinav.rpc.steering import write_latents
 from epinav.rpc.values import required
 from epinav.v1 import perception_pb2, perception_pb2_grpc
@@ -20,6 +22,10 @@ class PerceptionService(FlightService):
     descriptor = perception_pb2.DESCRIPTOR.services_by_name["PerceptionService"]
     add_to_server = perception_pb2_grpc.add_PerceptionServiceServicer_to_server
     working, waiting, streams = 2, 30, 32
+
+    def info(self) -> dict[str, Any]:
+        manifest = self.model.manifest
+        return super().info() | {"camera": write_camera(manifest.camera), "channels": manifest.channels}
 
     def warm_up(self) -> None:
         self._perceiver, self._encoder = Perceiver(self.model), LatentEncoder(self.reactive)

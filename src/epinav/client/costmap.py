@@ -1,5 +1,6 @@
 """The costmap service's client."""
 
+import secrets
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -7,6 +8,7 @@ from epinav.client.base import Client
 from epinav.core.geometry import Array
 from epinav.core.grid import Extent, Grid
 from epinav.core.legged import CostSettings, Layers
+from epinav.core.occupancy import Occupancy
 from epinav.core.track import Landmark
 from epinav.rpc import grids
 from epinav.rpc.legged import write_settings
@@ -62,6 +64,20 @@ class CostmapClient(Client):
         for names in [grids.LAYER_NAMES] if at_once else [(name,) for name in grids.LAYER_NAMES]:
             arrays.update(self.costs(elevation, settings, names, model_hash)[1])
         return Layers(elevation.extent, **arrays)
+
+    def occupancy(self, elevation: Grid, settings: CostSettings, every_cell: bool = False) -> Occupancy:
+        """Nav2's costs for one command. Called with a moving window, the server redoes only what has changed."""
+        request = costmap_pb2.GetOccupancyRequest(
+            elevation=grids.write_elevation(elevation),
+            settings=write_settings(settings),
+            window=self._window,
+            every_cell=every_cell,
+        )
+        return grids.read_occupancy(self._call(self._stub.GetOccupancy, request), elevation.extent)
+
+    @cached_property
+    def _window(self) -> str:
+        return secrets.token_hex(16)
 
     @cached_property
     def _stub(self) -> costmap_pb2_grpc.CostmapServiceStub:

@@ -9,26 +9,12 @@ from PIL import Image
 from epinav.core.geometry import Array
 from epinav.core.grid import Extent
 from epinav.core.legged import Layers, LeggedRobot
-
-UNKNOWN, LETHAL = -1, 100
-_MOST_GRADED = 98
-"""Recent Nav2 reads 99 as inside the robot's inscribed radius."""
-_HALF_WAY_COST, _SLOWEST_PERCENT = 2.0, 50
+from epinav.core.occupancy import LETHAL, Occupancy
 
 
 def occupancy(layers: Layers, heading: int | None = None) -> Array:
-    """An OccupancyGrid's values for the first command, at one of the eight headings or at the best.
-
-    Only obstacles themselves are lethal, since Nav2 allows for the footprint itself.
-    """
-    graded = np.ceil(_MOST_GRADED * _severity(layers, heading) - 0.5).astype(np.int8)
-    return np.where(layers.observed, np.where(layers.obstacle, np.int8(LETHAL), graded), np.int8(UNKNOWN))
-
-
-def speed_percent(layers: Layers, heading: int | None = None) -> Array:
-    """Of full speed. It is never 0, which Nav2 takes as no limit."""
-    severity = np.where(layers.observed, _severity(layers, heading), 1)
-    return np.asarray(np.round(100 - (100 - _SLOWEST_PERCENT) * severity), np.int8)
+    """An OccupancyGrid's values for the first command, at one of the eight headings or at the best."""
+    return _for_nav2(layers, heading).values
 
 
 def paths_beside(out: Path) -> dict[str, Path]:
@@ -41,17 +27,16 @@ def write_nav2(
     out: Path, layers: Layers, robot: LeggedRobot, heading: int | None = None, home: Path | None = None
 ) -> None:
     """`home` is the folder that the files will be used from, if not the one that they are written to."""
-    paths = paths_beside(out)
-    _write_map(paths["map"], paths["image"], occupancy(layers, heading), layers.extent)
-    _write_map(paths["speed"], paths["speed_image"], speed_percent(layers, heading), layers.extent)
+    paths, grids = paths_beside(out), _for_nav2(layers, heading)
+    _write_map(paths["map"], paths["image"], grids.values, layers.extent)
+    _write_map(paths["speed"], paths["speed_image"], grids.speed_percent, layers.extent)
     map_path, speed_path = (str((home or out.parent).resolve() / paths[name].name) for name in ("map", "speed"))
     _write_yaml(paths["settings"], _settings(map_path, speed_path, robot))
 
 
-def _severity(layers: Layers, heading: int | None) -> Array:
-    """From 0 to 1, which is also the value where the robot does not fit."""
+def _for_nav2(layers: Layers, heading: int | None) -> Occupancy:
     cost = layers.cost[0].min(0) if heading is None else layers.cost[0, heading]
-    return np.asarray(1 - _HALF_WAY_COST / (cost + _HALF_WAY_COST))
+    return Occupancy.of_costs(layers.extent, cost, layers.observed, layers.obstacle)
 
 
 def _write_map(yaml_path: Path, image_path: Path, values: Array, extent: Extent) -> None:

@@ -12,7 +12,8 @@ from matplotlib.patches import Patch
 from epinav.core.geometry import Array
 from epinav.core.grid import Extent, Grid
 from epinav.core.legged import CostSettings, Layers
-from epinav.formats.nav2_map import LETHAL, occupancy
+from epinav.core.occupancy import LETHAL
+from epinav.formats.nav2_map import occupancy
 
 _DPI, _MOST_PIXELS = 110, 1000
 _UNKNOWN, _OBSTACLE, _PATH = "#9fb3c8", "#16202b", "#0068d6"

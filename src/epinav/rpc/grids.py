@@ -9,6 +9,7 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.grid import Extent, Grid
 from epinav.core.legged import HEADINGS_RAD, Layers
+from epinav.core.occupancy import Occupancy
 from epinav.rpc.transport import MAX_MESSAGE_BYTES
 from epinav.rpc.values import required
 from epinav.v1 import costmap_pb2
@@ -98,6 +99,16 @@ def checked_layer_names(names: Sequence[str], extent: Extent, commands: int) -> 
 def write_layers(layers: Layers, names: Sequence[str]) -> costmap_pb2.GetCostsResponse:
     cells = {name: write_layer(name, layers.arrays[name]) for name in names}
     return costmap_pb2.GetCostsResponse(extent=write_extent(layers.extent), layers=cells)
+
+
+def write_occupancy(occupancy: Occupancy) -> costmap_pb2.GetOccupancyResponse:
+    values, speeds = occupancy.values.tobytes(), occupancy.speed_percent.tobytes()
+    return costmap_pb2.GetOccupancyResponse(occupancy=values, speed_percent=speeds)
+
+
+def read_occupancy(message: costmap_pb2.GetOccupancyResponse, extent: Extent) -> Occupancy:
+    grids = (np.frombuffer(cells, np.int8).copy() for cells in (message.occupancy, message.speed_percent))
+    return Occupancy(extent, *(grid.reshape(extent.rows, extent.columns) for grid in grids))
 
 
 def _type_of(name: str) -> np.dtype:

@@ -7,7 +7,7 @@ import numpy as np
 from epinav.core.elevation import check_elevation, window_of
 from epinav.core.geometry import Array
 from epinav.core.grid import Grid
-from epinav.core.legged import HEADINGS_RAD, CostSettings, Layers
+from epinav.core.legged import HEADINGS_RAD, CostSettings, Layers, LeggedRobot
 from epinav.terrain import costs, shape_layers, sweep
 from epinav.terrain.model import FootholdModel
 
@@ -36,12 +36,9 @@ class Costmap:
         check_elevation(elevation)
         self.settings, self.model = settings or CostSettings(), model or FootholdModel()
         extent, shape = elevation.extent, elevation.values.shape
-        self.elevation, self._filled_m = Grid(extent, _with_nan(elevation.values)), np.zeros(shape, np.float32)
+        self.elevation, self._filled_m = Grid(extent, with_nan(elevation.values)), np.zeros(shape, np.float32)
         self._blur = costs.reach_cells(extent.resolution_m)
-        self._reach = max(
-            sweep.reach_cells(self.model.ensemble.members, extent.resolution_m),
-            shape_layers.reach_cells(extent.resolution_m, self.settings.robot),
-        )
+        self._reach = reach_cells(self.model, extent.resolution_m, self.settings.robot)
         volumes = (np.zeros((len(self.settings.commands), len(HEADINGS_RAD), *shape), np.float32) for _ in range(3))
         planes = (np.zeros(shape, kind) for kind in [np.float32] * 4 + [bool] * 3)
         self.layers = Layers(extent, *volumes, *planes)
@@ -51,7 +48,7 @@ class Costmap:
 
     def patch(self, patch: Grid) -> int:
         """Replace the heights under a patch whose cells line up with the map's. Returns how many cells were redone."""
-        window, heights_m = window_of(self.elevation.extent, patch), _with_nan(patch.values)
+        window, heights_m = window_of(self.elevation.extent, patch), with_nan(patch.values)
         old_m = self.elevation.values[window]
         changed = _bounds(~((old_m == heights_m) | (np.isnan(old_m) & np.isnan(heights_m))), window)
         if changed is None:
@@ -96,14 +93,10 @@ class Costmap:
                 self.model.ensemble.members, heights_m, self._reach, resolution_m, np.array(settings.commands)
             )
             layers |= {"uncertainty": swept[0] / np.float32(manifest.threshold_m), "scatter_m": swept[1]}
-            layers["obstacle_in_view"] = shape_layers.meetings(shapes["obstacle"], resolution_m, shape_layers.VIEW)[
-                :, *inner
-            ]
-        layers["barred"] = shape_layers.meetings(
-            shapes["obstacle"] | shapes["void"], resolution_m, settings.robot, True
-        )[:, *inner]
-        cost = costs.combined(layers, settings, manifest.calm_scatter_m, resolution_m)
-        return layers | {"cost": np.where(layers["barred"], np.float32(np.inf), cost)}
+            in_view = shape_layers.obstacle_in_view(shapes, resolution_m)[:, *inner]
+            layers["learned"] = costs.learned(layers["uncertainty"], swept[1], in_view, manifest.calm_scatter_m)
+        layers["barred"] = shape_layers.barred(shapes, resolution_m, settings.robot)[:, *inner]
+        return layers | {"cost": costs.combined(layers, settings, resolution_m)}
 
     def _grown(self, window: Window, cells: int) -> Window:
         extent, (rows, columns) = self.elevation.extent, window
@@ -113,7 +106,12 @@ class Costmap:
         )
 
 
-def _with_nan(heights_m: Array) -> Array:
+def reach_cells(model: FootholdModel, resolution_m: float, robot: LeggedRobot) -> int:
+    """How far from a cell its scans and layers take heights."""
+    return max(sweep.reach_cells(model.ensemble.members, resolution_m), shape_layers.reach_cells(resolution_m, robot))
+
+
+def with_nan(heights_m: Array) -> Array:
     """A copy. Infinity is how ray casters say that they missed."""
     return np.where(np.isfinite(heights_m), heights_m, np.nan).astype(np.float32)
 

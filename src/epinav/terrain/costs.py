@@ -4,10 +4,10 @@ The powers follow a fit of the simulated Go1's falls and foothold errors to the 
 """
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from epinav.core.geometry import Array
 from epinav.core.legged import CostSettings
+from epinav.jit import jit
 
 _MOST_COST, _BLUR_M = 200.0, 0.2
 _MOST_UNEVEN, _MOST_UNCERTAINTY, _MOST_SCATTER = 5.0, 30.0, 8.0
@@ -20,29 +20,57 @@ def reach_cells(resolution_m: float) -> int:
     return round(_BLUR_M / resolution_m)
 
 
-def combined(layers: dict[str, Array], settings: CostSettings, calm_scatter_m: float, resolution_m: float) -> Array:
-    """Finite everywhere. Its shape broadcasts to (commands, headings, rows, columns)."""
+def combined(layers: dict[str, Array], settings: CostSettings, resolution_m: float) -> Array:
+    """Infinite where `barred`. Its shape broadcasts to (commands, headings, rows, columns)."""
     cost = _UNKNOWN * layers["unknown"]
     if settings.cost == "roughness":
         cost += settings.weight * (layers["roughness_m"] / _ROUGH_M) ** 2
     if settings.cost == "epistemic":
-        unevenness = np.minimum((layers["roughness_m"] / (0.4 * settings.robot.max_step_m)) ** 3, _MOST_UNEVEN)
+        roughness = layers["roughness_m"] / (0.4 * settings.robot.max_step_m)
+        unevenness = np.minimum(roughness * roughness**2, _MOST_UNEVEN)
         shape = (_STRAIN * layers["strain"] ** 2 + unevenness).astype(np.float32)
-        graded = np.minimum(settings.weight * _learned(layers, calm_scatter_m) + shape, _MOST_COST)
+        graded = np.minimum(settings.weight * layers["learned"] + shape, _MOST_COST)
         # Nobody knows just where in its stride the robot will be, and on a spiky cost it would weave.
         # Poses that are barred anyway are left out, or a wall's cost would spill over the floor beside it.
         fits, size = (~layers["barred"]).astype(np.float32), 2 * reach_cells(resolution_m) + 1
-        total, share = (uniform_filter(v, size, mode="nearest", axes=(-2, -1)) for v in (graded * fits, fits))
-        cost = np.maximum(total, 0) / np.maximum(share, 1e-3) + cost.astype(np.float32)
-    return np.asarray(np.minimum(cost, _MOST_COST), np.float32)
+        cost = _blurred(graded * fits, size) / np.maximum(_blurred(fits, size), 1e-3) + cost.astype(np.float32)
+    return np.where(layers["barred"], np.float32(np.inf), np.minimum(cost, _MOST_COST).astype(np.float32))
 
 
-def _learned(layers: dict[str, Array], calm_scatter_m: float) -> Array:
+def learned(uncertainty: Array, scatter_m: Array, obstacle_in_view: Array, calm_scatter_m: float) -> Array:
+    """The model's part of the cost. Its two answers have shape (commands, headings, ...)."""
     # The geometric mean over headings, or a planner would find the one at which strange ground looks familiar.
     # One with an obstacle in view counts as the most familiar: a wall is strange too, but no foot will land on it.
-    logs = np.log(np.clip(layers["uncertainty"], 1e-3, _MOST_UNCERTAINTY))
-    logs = np.where(layers["obstacle_in_view"], logs.min(1, keepdims=True), logs)
+    logs = np.log(np.clip(uncertainty, 1e-3, _MOST_UNCERTAINTY))
+    logs = np.where(obstacle_in_view, logs.min(1, keepdims=True), logs)
     unfamiliar = np.exp(2 * logs.mean(1, keepdims=True))
-    scatter = np.minimum(layers["scatter_m"] / np.float32(calm_scatter_m), _MOST_SCATTER)
+    scatter = np.minimum(scatter_m / np.float32(calm_scatter_m), _MOST_SCATTER)
     excess_scatter = np.maximum(scatter * np.sqrt(scatter) - 2, 0)
     return np.asarray(_UNFAMILIAR * np.maximum(unfamiliar - 1, 0) + _SCATTER * excess_scatter)
+
+
+def _blurred(values: Array, size: int) -> Array:
+    return _window_means(values.reshape(-1, *values.shape[-2:]), size // 2).reshape(values.shape)
+
+
+@jit
+def _window_means(planes: Array, half: int) -> Array:
+    """scipy's `uniform_filter` with the edges continued, several times quicker since every loop runs along a row."""
+    _, rows, columns = planes.shape
+    means, sums = np.zeros_like(planes), np.empty(columns + 2 * half, np.float32)
+    share, inner = np.float32(1 / (2 * half + 1) ** 2), sums[half : half + columns]
+    for plane in range(len(planes)):
+        for row in range(rows):
+            inner[:] = 0
+            for other in range(row - half, row + half + 1):
+                _add(planes[plane, min(max(other, 0), rows - 1)], share, inner)
+            sums[:half], sums[half + columns :] = inner[0], inner[-1]
+            for shift in range(2 * half + 1):
+                _add(sums[shift:], np.float32(1), means[plane, row])
+    return means
+
+
+@jit
+def _add(values: Array, weight: float, total: Array) -> None:
+    for cell in range(len(total)):
+        total[cell] += weight * values[cell]

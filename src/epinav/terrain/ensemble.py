@@ -1,11 +1,11 @@
 """The foothold ensemble's arithmetic. Samples lie along the last axis, so every loop runs over contiguous memory."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from epinav.core.geometry import Array
-from epinav.jit import jit, jit_for_threads
+from epinav.jit import inline, jit, jit_for_threads
 from epinav.terrain.scan_inputs import ScanInput, input_matrix
 
 LEAST_SD_M = 0.002
@@ -118,19 +118,47 @@ def sweep_rows(
                     summarise(outputs_of(stack, seen, biases[command]), here[0], here[1])
 
 
+@jit_for_threads
+def sweep_cells(stack: Stack, heights_m: Array, offsets: Array, bias: Array, cells: Array, results: Array) -> None:
+    """As `sweep_rows`, for one command and any cells, numbered row by row. `results` is (2, headings, cells)."""
+    flat_m, columns = heights_m.ravel(), heights_m.shape[1]
+    scans_m, answers = np.empty((offsets.shape[1], len(cells)), np.float32), np.empty((2, len(cells)), np.float32)
+    for heading in range(len(offsets)):
+        for point in range(offsets.shape[1]):
+            right, up, dx, dy = _split(offsets[heading, point])
+            near, far = up * columns + right, (up + 1) * columns + right
+            for index, cell in enumerate(cells):
+                height_m = _between(flat_m, np.uint64(cell + near), flat_m, np.uint64(cell + far), dx, dy)
+                scans_m[point, index] = height_m - flat_m[np.uint64(cell)]  # unsigned skips the test for negatives
+        summarise(outputs_of(stack, np.dot(stack.from_heights, scans_m), bias), answers[0], answers[1])
+        results[:, heading] = answers
+
+
+@inline
+def _split(offset: Array) -> tuple[int, int, Any, Any]:
+    """Whole columns and rows, and what remains of each."""
+    right, up = int(np.floor(offset[0])), int(np.floor(offset[1]))
+    return right, up, np.float32(offset[0] - right), np.float32(offset[1] - up)
+
+
+@inline
+def _between(near: Array, a: Any, far: Array, b: Any, dx: float, dy: float) -> Any:
+    one = np.uint64(1)
+    near_m, far_m = near[a] + dx * (near[a + one] - near[a]), far[b] + dx * (far[b + one] - far[b])
+    return near_m + dy * (far_m - near_m)
+
+
 @jit
 def _sample(heights_m: Array, row: int, column: int, offset: Array, out_m: Array) -> None:
     """Bilinear heights at one offset from a run of cells, above each cell's own."""
-    right, up = int(np.floor(offset[0])), int(np.floor(offset[1]))
-    dx, dy = np.float32(offset[0] - right), np.float32(offset[1] - up)
+    right, up, dx, dy = _split(offset)
     own, near, far = (
         heights_m[row, column:],
         heights_m[row + up, column + right :],
         heights_m[row + up + 1, column + right :],
     )
     for cell in range(len(out_m)):
-        near_m, far_m = near[cell] + dx * (near[cell + 1] - near[cell]), far[cell] + dx * (far[cell + 1] - far[cell])
-        out_m[cell] = near_m + dy * (far_m - near_m) - own[cell]
+        out_m[cell] = _between(near, np.uint64(cell), far, np.uint64(cell), dx, dy) - own[cell]
 
 
 @jit

@@ -1,5 +1,7 @@
 """Slope, step, roughness and what is unknown: the layers that need no model."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import ndimage
 
@@ -10,14 +12,14 @@ _FOOT_M, _STANCE_M, _BODY_M, _HIDDEN_STEP_M = 0.05, 0.15, 0.25, 0.3
 """Half-widths of the windows."""
 _VOID_SHARE = 0.25
 """Where this much of a stance is unknown it could be a hole. Less is taken for a sensor's dropouts."""
-VIEW = LeggedRobot(length_m=1.0, width_m=0.5)
+_VIEW = LeggedRobot(length_m=1.0, width_m=0.5)
 """About the ground that the default model looks at, as a footprint."""
 
 
 def reach_cells(resolution_m: float, robot: LeggedRobot) -> int:
     """No layer or clearance depends on a height farther away than this."""
     windows = max(_half(_FOOT_M, resolution_m) + _half(_HIDDEN_STEP_M, resolution_m), _half(_BODY_M, resolution_m))
-    return windows + max(_footprint_half(each, resolution_m) for each in (robot, VIEW)) + 1
+    return windows + max(_footprint_half(each, resolution_m) for each in (robot, _VIEW)) + 1
 
 
 def filled_within(heights_m: Array, reach: int) -> Array:
@@ -42,7 +44,8 @@ def shape_layers(filled_m: Array, observed: Array, resolution_m: float, robot: L
     # Level floor beside a wall is no incline, though the wall tilts the plane under a stance there.
     incline_rad = np.minimum(incline_rad, 2 * slope_rad)
     # Falls rise with about these powers of step and incline.
-    strain = (step_m.astype(float) / robot.max_step_m) ** 5 + 2 * (incline_rad / robot.max_slope_rad) ** 6
+    step, incline_squared = step_m.astype(float) / robot.max_step_m, (incline_rad / robot.max_slope_rad) ** 2
+    strain = step * (step**2) ** 2 + 2 * incline_squared * incline_squared**2  # numpy is quick only at squares
     variance_m2 = ndimage.uniform_filter(heights_m**2, body) - ndimage.uniform_filter(heights_m, body) ** 2
     unknown = ndimage.uniform_filter((~observed).astype(float), stance).round(6)
     return {
@@ -56,26 +59,36 @@ def shape_layers(filled_m: Array, observed: Array, resolution_m: float, robot: L
     }
 
 
-def meetings(cells: Array, resolution_m: float, robot: LeggedRobot, beyond_edge: bool = False) -> Array:
+def barred(shapes: dict[str, Array], resolution_m: float, robot: LeggedRobot) -> Array:
+    """For the robot at each heading on each cell, whether it meets an obstacle, a void or the map's edge."""
+    return _meetings(shapes["obstacle"] | shapes["void"], resolution_m, robot, beyond_edge=True)
+
+
+def obstacle_in_view(shapes: dict[str, Array], resolution_m: float) -> Array:
+    return _meetings(shapes["obstacle"], resolution_m, _VIEW, beyond_edge=False)
+
+
+def _meetings(cells: Array, resolution_m: float, robot: LeggedRobot, beyond_edge: bool) -> Array:
     """For the robot at each heading on each cell, whether its footprint covers any of `cells`."""
-    # The footprint is the same turned half round.
-    return np.array([_meets(cells, h, resolution_m, robot, beyond_edge) for h in HEADINGS_RAD[:4]] * 2)
-
-
-def _meets(cells: Array, heading_rad: float, resolution_m: float, robot: LeggedRobot, beyond_edge: bool) -> Array:
     half, (rows, columns) = _footprint_half(robot, resolution_m), cells.shape
+    # A running count along x makes each of the footprint's rows one comparison. It may wrap: no row is that long.
+    counts = np.pad(cells, ((half, half), (half + 1, half)), constant_values=beyond_edge).cumsum(1, dtype=np.uint16)
+    meets = np.zeros((len(HEADINGS_RAD) // 2, rows, columns), bool)
+    for heading, row, first, last in _footprint_rows(resolution_m, robot):
+        band = counts[row : row + rows]
+        meets[heading] |= band[:, last + 1 :][:, :columns] != band[:, first:][:, :columns]
+    return np.concatenate([meets, meets])  # the footprint is the same turned half round
+
+
+@lru_cache(64)
+def _footprint_rows(resolution_m: float, robot: LeggedRobot) -> list[tuple[int, ...]]:
+    """The heading, row, and first and last column of each, in a square around the robot."""
+    half = _footprint_half(robot, resolution_m)
     offsets_m = np.arange(-half, half + 1) * resolution_m
-    in_body_m = (offsets_m + 1j * offsets_m[:, None]) * np.exp(-1j * heading_rad)
-    footprint = (np.abs(in_body_m.real) <= robot.length_m / 2 + 1e-6) & (
-        np.abs(in_body_m.imag) <= robot.width_m / 2 + 1e-6
-    )
-    # A running count along x makes each of the footprint's rows one comparison.
-    counts = np.pad(cells, ((half, half), (half + 1, half)), constant_values=beyond_edge).cumsum(1, dtype=np.int32)
-    meets = np.zeros(cells.shape, bool)
-    for row in np.flatnonzero(footprint.any(1)):
-        first, last = np.flatnonzero(footprint[row])[[0, -1]]
-        meets |= counts[row : row + rows, last + 1 :][:, :columns] > counts[row : row + rows, first:][:, :columns]
-    return meets
+    in_body_m = (offsets_m + 1j * offsets_m[:, None]) * np.exp(-1j * HEADINGS_RAD[: len(HEADINGS_RAD) // 2, None, None])
+    along, across = np.abs(in_body_m.real) - robot.length_m / 2, np.abs(in_body_m.imag) - robot.width_m / 2
+    inside = np.maximum(along, across) <= 1e-6
+    return [(h, row, *np.flatnonzero(inside[h, row])[[0, -1]].tolist()) for h, row in np.argwhere(inside.any(2))]
 
 
 def _plane_slope_rad(heights_m: Array, size: int, resolution_m: float) -> Array:

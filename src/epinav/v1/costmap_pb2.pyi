@@ -127,3 +127,29 @@ class GetCostsResponse(_message.Message):
     foothold_model_hash: str
     timing: _types_pb2.Timing
     def __init__(self, extent: _Optional[_Union[Extent, _Mapping]] = ..., layers: _Optional[_Mapping[str, bytes]] = ..., cells_computed: _Optional[int] = ..., foothold_model_hash: _Optional[str] = ..., timing: _Optional[_Union[_types_pb2.Timing, _Mapping]] = ...) -> None: ...
+
+class GetOccupancyRequest(_message.Message):
+    __slots__ = ("elevation", "settings", "window", "every_cell")
+    ELEVATION_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_FIELD_NUMBER: _ClassVar[int]
+    EVERY_CELL_FIELD_NUMBER: _ClassVar[int]
+    elevation: Elevation
+    settings: _terrain_pb2.CostSettings
+    window: str
+    every_cell: bool
+    def __init__(self, elevation: _Optional[_Union[Elevation, _Mapping]] = ..., settings: _Optional[_Union[_terrain_pb2.CostSettings, _Mapping]] = ..., window: _Optional[str] = ..., every_cell: bool = ...) -> None: ...
+
+class GetOccupancyResponse(_message.Message):
+    __slots__ = ("occupancy", "speed_percent", "cells_computed", "foothold_model_hash", "timing")
+    OCCUPANCY_FIELD_NUMBER: _ClassVar[int]
+    SPEED_PERCENT_FIELD_NUMBER: _ClassVar[int]
+    CELLS_COMPUTED_FIELD_NUMBER: _ClassVar[int]
+    FOOTHOLD_MODEL_HASH_FIELD_NUMBER: _ClassVar[int]
+    TIMING_FIELD_NUMBER: _ClassVar[int]
+    occupancy: bytes
+    speed_percent: bytes
+    cells_computed: int
+    foothold_model_hash: str
+    timing: _types_pb2.Timing
+    def __init__(self, occupancy: _Optional[bytes] = ..., speed_percent: _Optional[bytes] = ..., cells_computed: _Optional[int] = ..., foothold_model_hash: _Optional[str] = ..., timing: _Optional[_Union[_types_pb2.Timing, _Mapping]] = ...) -> None: ...

@@ -40,6 +40,11 @@ class CostmapServiceStub(object):
                 request_serializer=epinav_dot_v1_dot_costmap__pb2.GetCostsRequest.SerializeToString,
                 response_deserializer=epinav_dot_v1_dot_costmap__pb2.GetCostsResponse.FromString,
                 )
+        self.GetOccupancy = channel.unary_unary(
+                '/epinav.v1.CostmapService/GetOccupancy',
+                request_serializer=epinav_dot_v1_dot_costmap__pb2.GetOccupancyRequest.SerializeToString,
+                response_deserializer=epinav_dot_v1_dot_costmap__pb2.GetOccupancyResponse.FromString,
+                )
 
 
 class CostmapServiceServicer(object):
@@ -81,6 +86,13 @@ class CostmapServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetOccupancy(self, request, context):
+        """Costs as Nav2 takes them, for a window that moves with the robot. It needs no store.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_CostmapServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -108,6 +120,11 @@ def add_CostmapServiceServicer_to_server(servicer, server):
                     servicer.GetCosts,
                     request_deserializer=epinav_dot_v1_dot_costmap__pb2.GetCostsRequest.FromString,
                     response_serializer=epinav_dot_v1_dot_costmap__pb2.GetCostsResponse.SerializeToString,
+            ),
+            'GetOccupancy': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetOccupancy,
+                    request_deserializer=epinav_dot_v1_dot_costmap__pb2.GetOccupancyRequest.FromString,
+                    response_serializer=epinav_dot_v1_dot_costmap__pb2.GetOccupancyResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -202,5 +219,22 @@ class CostmapService(object):
         return grpc.experimental.unary_unary(request, target, '/epinav.v1.CostmapService/GetCosts',
             epinav_dot_v1_dot_costmap__pb2.GetCostsRequest.SerializeToString,
             epinav_dot_v1_dot_costmap__pb2.GetCostsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetOccupancy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/epinav.v1.CostmapService/GetOccupancy',
+            epinav_dot_v1_dot_costmap__pb2.GetOccupancyRequest.SerializeToString,
+            epinav_dot_v1_dot_costmap__pb2.GetOccupancyResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

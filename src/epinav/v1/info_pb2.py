@@ -12,19 +12,20 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from epinav.v1 import sim_bridge_pb2 as epinav_dot_v1_dot_sim__bridge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x65pinav/v1/info.proto\x12\tepinav.v1\"\x10\n\x0eGetInfoRequest\"\x94\x01\n\x0fGetInfoResponse\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x12\n\nmodel_hash\x18\x03 \x01(\t\x12\x11\n\tpose_axes\x18\x04 \x03(\t\x12\x1b\n\x13\x66oothold_model_hash\x18\x05 \x01(\t\x12\x1b\n\x13reactive_model_hash\x18\x06 \x01(\t2O\n\x0bInfoService\x12@\n\x07GetInfo\x12\x19.epinav.v1.GetInfoRequest\x1a\x1a.epinav.v1.GetInfoResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x65pinav/v1/info.proto\x12\tepinav.v1\x1a\x1a\x65pinav/v1/sim_bridge.proto\"\x10\n\x0eGetInfoRequest\"\xc9\x01\n\x0fGetInfoResponse\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x12\n\nmodel_hash\x18\x03 \x01(\t\x12\x11\n\tpose_axes\x18\x04 \x03(\t\x12\x1b\n\x13\x66oothold_model_hash\x18\x05 \x01(\t\x12\x1b\n\x13reactive_model_hash\x18\x06 \x01(\t\x12!\n\x06\x63\x61mera\x18\x07 \x01(\x0b\x32\x11.epinav.v1.Camera\x12\x10\n\x08\x63hannels\x18\x08 \x01(\r2O\n\x0bInfoService\x12@\n\x07GetInfo\x12\x19.epinav.v1.GetInfoRequest\x1a\x1a.epinav.v1.GetInfoResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'epinav.v1.info_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_GETINFOREQUEST']._serialized_start=35
-  _globals['_GETINFOREQUEST']._serialized_end=51
-  _globals['_GETINFORESPONSE']._serialized_start=54
-  _globals['_GETINFORESPONSE']._serialized_end=202
-  _globals['_INFOSERVICE']._serialized_start=204
-  _globals['_INFOSERVICE']._serialized_end=283
+  _globals['_GETINFOREQUEST']._serialized_start=63
+  _globals['_GETINFOREQUEST']._serialized_end=79
+  _globals['_GETINFORESPONSE']._serialized_start=82
+  _globals['_GETINFORESPONSE']._serialized_end=283
+  _globals['_INFOSERVICE']._serialized_start=285
+  _globals['_INFOSERVICE']._serialized_end=364
 # @@protoc_insertion_point(module_scope)
