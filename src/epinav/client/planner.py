@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from epinav.client.base import Client
-from epinav.core.errors import NotFoundError, UnavailableError
+from epinav.core.errors import InputError, NotFoundError, UnavailableError
 from epinav.core.geometry import Array
 from epinav.core.legged import Journey, Steps
 from epinav.core.plan import Plan, PlanRequest
@@ -36,7 +36,8 @@ class PlannerClient(Client):
 
     def plan(self, request: PlanRequest, now_s: float | None = None) -> Plan:
         """Wait for a plan. Given `now_s`, on the belief's clock, a stale belief is refused."""
-        return read_plan(self._call(self._method, self._message(request, now_s)))
+        message = self._message(request, now_s)
+        return self._read(message, self._call(self._method, message))
 
     def submit(self, request: PlanRequest, now_s: float | None = None) -> PendingPlan:
         """Ask for a plan without waiting, as a control loop must."""
@@ -52,16 +53,21 @@ class PlannerClient(Client):
         message.MergeFrom(planner_pb2.PlanRequest(now_s=now_s, model_hash=self._model_hash))
         return message
 
+    def _read(self, message: planner_pb2.PlanRequest, response: planner_pb2.PlanResponse) -> Plan:
+        if (message.keep_out or message.HasField("bounds")) and not response.heeds_boxes:
+            raise InputError(f"{self.name} is too old to know bounds and keep_out, and ignored them; upgrade it")
+        return read_plan(response)
+
     def _collect(self, message: planner_pb2.PlanRequest, call: Any, wait: bool) -> Plan:
         if call.exception() is None:
             self._is_down = False
-            return read_plan(call.result())
+            return self._read(message, call.result())
         error = error_of(call.exception(), self.name)
         # One wait an outage: a planner that is gone for good must not cost a timeout at every request.
         if not wait or self._is_down or not isinstance(error, UnavailableError):
             raise error
         self._is_down = True
-        plan = read_plan(self._call(self._method, message))
+        plan = self._read(message, self._call(self._method, message))
         self._is_down = False
         return plan
 

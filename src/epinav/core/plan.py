@@ -5,15 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from epinav.core.belief import Belief
+from epinav.core.box import Box
 from epinav.core.geometry import GRAVITY_MPS2, Array, heading_of, quaternion_from_rpy
 from epinav.core.track import Gate, Landmark
 from epinav.core.vehicle import Vehicle
 
 DEFAULT_CAUTION_S, MAX_CAUTION_S = 0.75, 10.0
+MAX_TRAJECTORY_ROWS = 10_000
 HOVER_VALID_S = 1.0
 """A plan stays valid this long after it has come to rest."""
 
@@ -37,12 +41,17 @@ class Goal:
 
 @dataclass(frozen=True)
 class Sensing:
-    """The measurements that the planner may count on. A rate of zero means none."""
+    """The measurements that the planner may count on. A rate of zero means none.
+
+    Fixes are of position and attitude, as from GPS. Heights are from a barometer or a range finder.
+    """
 
     camera_hz: float = 30.0
     fix_hz: float = 0.0
     fix_position_sd_m: float = 0.05
     fix_attitude_sd_rad: float = 0.02
+    height_hz: float = 0.0
+    height_sd_m: float = 0.1
 
 
 class Method(Enum):
@@ -55,7 +64,8 @@ class PlanRequest:
     """Fly from the belief through the goals in order, and come to rest.
 
     Attributes:
-        landmarks: What the camera can take poses from.
+        landmarks: What the camera can take poses from. For a model of anything but gates, none means
+            one at the origin: the world's frame is then that of the poses it was trained on.
         frames: Frames to keep clear of.
         floor_m: The height of the ground, if there is any.
         start_delay_s: The plan begins this long after the belief's stamp.
@@ -64,7 +74,9 @@ class PlanRequest:
             on iteration counts, and the answer is repeatable.
         caution_s: Flight time that a leg may spend to cut position variance by a factor of e. A ratio needs no
             units, so one value serves a precise model and a rough one. The default is for racing; at 5, plans
-            make detours of metres.
+            make detours of metres. A route of over three seconds may spend this much for every three.
+        bounds: The whole vehicle stays inside it.
+        keep_out: The whole vehicle stays outside each of them.
     """
 
     belief: Belief
@@ -79,6 +91,14 @@ class PlanRequest:
     previous: Trajectory | None = None
     budget_s: float | None = None
     caution_s: float = DEFAULT_CAUTION_S
+    bounds: Box | None = None
+    keep_out: tuple[Box, ...] = ()
+
+    @classmethod
+    def between(cls, start_m: ArrayLike, goal_m: ArrayLike, yaw_rad: float = 0.0, **fields: Any) -> PlanRequest:
+        """From a hover at one point, at stamp zero, to a stop at another, facing `yaw_rad` at both."""
+        goal = Goal(np.array(goal_m, dtype=float), yaw_rad, stop=True)
+        return cls(Belief.at_rest(np.array(start_m), yaw_rad), (goal,), **fields)
 
 
 class PlanStatus(Enum):
@@ -86,7 +106,7 @@ class PlanStatus(Enum):
     DEADLINE = "deadline"
     """Within every limit and clearance, but time ran out before it was fully optimised."""
     TIGHT = "tight"
-    """Flyable and clear of every frame, but the predicted error could close the gap, or it starts beyond a limit."""
+    """Flyable and clear of everything, but the predicted error could close the gap, or it starts beyond a limit."""
     INFEASIBLE = "infeasible"
     """Nothing flyable was found. The plan has no trajectory."""
 

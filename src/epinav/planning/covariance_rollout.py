@@ -20,16 +20,17 @@ def roll_out(start: Array, F: Array, q: Array, H: Array, R: Array) -> tuple[Arra
 
 @jit
 def pull_back(
-    weights: Array, gains: Array, covariances: Array, F: Array, H: Array
+    weights: Array, axes: Array, gains: Array, covariances: Array, F: Array, H: Array
 ) -> tuple[Array, Array, Array, Array]:
-    """Gradients in F, q, H and R of the sum over steps of weight times position variance."""
+    """Gradients in F, q, H and R of the sum over steps of weight times position variance, projected by `axes`."""
     steps, observed, size = H.shape
     d_F, d_q = np.empty((steps, size, size)), np.empty((steps, size))
     d_H, d_R = np.empty((steps, observed, size)), np.empty((steps, observed, observed))
     slope = np.zeros((size, size))
     for k in range(steps - 1, -1, -1):
-        for axis in range(3):
-            slope[axis, axis] += weights[k]
+        for i in range(3):
+            for j in range(3):
+                slope[i, j] += weights[k] * axes[i, j]
         slope, d_H[k], d_R[k] = update_pull_back(slope, gains[k], covariances[k + 1], H[k])
         slope, d_F[k], d_q[k] = predict_pull_back(slope, covariances[k], F[k])
     return d_F, d_q, d_H, d_R

@@ -1,19 +1,20 @@
 """The compiled form of one layout: its cost, its samples, and IPOPT for the seed."""
 
 from collections.abc import Callable
+from functools import cache
 
 import casadi
 import numpy as np
 
 from epinav.core.geometry import Array
-from epinav.core.plan import Trajectory
+from epinav.core.plan import MAX_TRAJECTORY_ROWS, Trajectory
 from epinav.dynamics import flatness
 from epinav.dynamics.kernel import Kernel, function_of, pull_back_of, symbols
 from epinav.planning.curve import KNOT_SIZE, Curve, Layout, Piece
 from epinav.planning.flight_cost import flight_residuals
 
 BELIEF_STEPS_PER_PIECE = 4
-_ROWS_PER_PIECE = 32
+ROWS_PER_PIECE = 32
 _SEED_ITERATIONS = 4
 
 
@@ -33,7 +34,7 @@ class CurveSolver:
         self._steps_pull_back = Kernel(pull_back_of(shape, [steps], 1))
         pieces = [casadi.vertcat(piece.first, piece.last, piece.duration).T for piece in curve.pieces()]
         self._pieces = Kernel(function_of(shape, [casadi.vertcat(*pieces)]))
-        self._rows = Kernel(_row_function(), layout.pieces * _ROWS_PER_PIECE + 1)
+        self._rows = Rows(layout.pieces)
         self._ipopt = _ipopt(cost, linearised, jacobian.sparsity())
 
     def seed(self, guess: Array, free: Array, anchors: Array, settings: Array) -> Array:
@@ -58,9 +59,20 @@ class CurveSolver:
 
     def trajectory(self, variables: Array, anchors: Array, drag_per_s: float, start_s: float) -> Trajectory:
         pieces = self._pieces(variables, anchors)[0].reshape(self.layout.pieces, -1)
-        progress = np.arange(len(pieces) * _ROWS_PER_PIECE + 1) / _ROWS_PER_PIECE
+        return self._rows.trajectory(pieces, drag_per_s, start_s)
+
+
+class Rows:
+    """Samples a fixed number of pieces, each a row of its two knots and its duration."""
+
+    def __init__(self, pieces: int) -> None:
+        self.per_piece = min(ROWS_PER_PIECE, (MAX_TRAJECTORY_ROWS - 1) // pieces)
+        self._kernel = Kernel(_row_function(), pieces * self.per_piece + 1)
+
+    def trajectory(self, pieces: Array, drag_per_s: float, start_s: float) -> Trajectory:
+        progress = np.arange(len(pieces) * self.per_piece + 1) / self.per_piece
         index = np.minimum(progress.astype(int), len(pieces) - 1)
-        states, accelerations, controls = self._rows(pieces[index], progress - index, drag_per_s)
+        states, accelerations, controls = self._kernel(pieces[index], progress - index, drag_per_s)
         controls[-1, 1:] = 0  # the last row is held as a hover
         elapsed_s = np.interp(progress, np.arange(len(pieces) + 1), np.append(0, np.cumsum(pieces[:, -1])))
         return Trajectory(start_s + elapsed_s, states, accelerations, controls)
@@ -75,6 +87,7 @@ def _belief_steps(curve: Curve) -> casadi.SX:
     return casadi.vertcat(*rows)
 
 
+@cache
 def _row_function() -> casadi.Function:
     piece, share, drag_per_s = symbols(2 * KNOT_SIZE + 1, 1, 1)
     point = Piece(0, piece[:KNOT_SIZE], piece[KNOT_SIZE:-1], piece[-1]).at(share)

@@ -10,18 +10,19 @@ import casadi
 
 from epinav.core.geometry import GRAVITY_MPS2
 from epinav.core.track import GATE_BAR_M
+from epinav.core.vehicle import Vehicle
 from epinav.dynamics.kernel import Symbol, symbols
 from epinav.planning.curve import PIECES_PER_GOAL, Curve, Piece, Point
 
 _SAMPLES_PER_PIECE = 6
-_BRAKING_TIME_WEIGHT = 0.15
+BRAKING_TIME_WEIGHT = 0.15
 _JERK_WEIGHT, _ACCELERATION_WEIGHT = 4e-4, 6e-4
 _LOOK_WEIGHT, _TURN_WEIGHT = 0.4, 0.03
 _LOOK_PAST_GOAL_M = 2.0
-_THRUST_SHARE, _RATE_SHARE, _SPEED_SHARE, _TILT_SHARE = 0.6, 0.6, 0.94, 0.88
+THRUST_SHARE, RATE_SHARE, SPEED_SHARE, TILT_SHARE = 0.6, 0.6, 0.94, 0.88
 """How much of each limit a plan may use freely. For thrust, of what is left after hovering."""
-_LEAST_LIFT_MPS2 = 4.5
-_LEAST_CROSSING_MPS = 0.5
+LEAST_LIFT_MPS2 = 4.5
+LEAST_CROSSING_MPS = 0.5
 
 
 class Limits(NamedTuple):
@@ -33,6 +34,11 @@ class Limits(NamedTuple):
     max_speed_mps: Symbol
     max_tilt_rad: Symbol
     lowest_m: Symbol
+
+    @classmethod
+    def of(cls, vehicle: Vehicle, lowest_m: float = -1e8) -> "Limits":
+        thrust_mps2, rates_radps = vehicle.max_thrust_n / vehicle.mass_kg, vehicle.max_body_rate_radps
+        return cls(vehicle.drag_per_s, thrust_mps2, *rates_radps, vehicle.max_speed_mps, vehicle.max_tilt_rad, lowest_m)
 
 
 class Window(NamedTuple):
@@ -51,7 +57,7 @@ def flight_residuals(curve: Curve) -> tuple[Symbol, Symbol]:
     windows, spheres = rest[: layout.goals], rest[layout.goals :]
     residuals = []
     for leg in range(layout.legs):
-        residuals.append(casadi.sqrt(curve.duration(leg) * (1 if leg < layout.goals else _BRAKING_TIME_WEIGHT)))
+        residuals.append(casadi.sqrt(curve.duration(leg) * (1 if leg < layout.goals else BRAKING_TIME_WEIGHT)))
     for piece in curve.pieces():
         residuals += _piece_residuals(curve, piece, Limits(*casadi.vertsplit(limits)), spheres)
     for leg, window in enumerate(windows):
@@ -69,22 +75,28 @@ def gap_to_edge(half_opening_m: Symbol, offset_m: Symbol, forward_mps: Symbol, s
 def _piece_residuals(curve: Curve, piece: Piece, limits: Limits, spheres: list[Symbol]) -> list[Symbol]:
     residuals, previous = [], piece.first[:3]
     goal, braking = curve.goal(piece.leg), piece.leg == curve.layout.goals
-    weight = casadi.sqrt(piece.duration / _SAMPLES_PER_PIECE * (_BRAKING_TIME_WEIGHT if braking else 1))
+    weight = casadi.sqrt(piece.duration / _SAMPLES_PER_PIECE * (BRAKING_TIME_WEIGHT if braking else 1))
     for index in range(_SAMPLES_PER_PIECE):
         # Both ends are included, because jerk, and so the body rates, peak there.
         point = piece.at(index / (_SAMPLES_PER_PIECE - 1))
-        effort = [_JERK_WEIGHT**0.5 * point.jerk, _ACCELERATION_WEIGHT**0.5 * point.acceleration]
-        effort.append(_TURN_WEIGHT**0.5 * point.heading_rate)
+        effort = effort_residuals(point)
         if not braking:
             effort.append(_LOOK_WEIGHT**0.5 * _look_error(point, goal))
-        residuals += [weight * term for term in effort] + _rate_residuals(point, limits)
+        residuals += [weight * term for term in effort] + rate_residuals(point, limits)
         if index:
-            residuals += _state_residuals(point, limits)
+            residuals += state_residuals(point, limits)
             residuals += [
-                _excess(sphere[3] - _distance(sphere[:3], previous, point.position), 0.15) for sphere in spheres
+                excess(sphere[3] - _distance(sphere[:3], previous, point.position), 0.15) for sphere in spheres
             ]
             previous = point.position
     return residuals
+
+
+def effort_residuals(point: Point) -> list[Symbol]:
+    """Their squares are a cost for each second."""
+    weights = (_JERK_WEIGHT, _ACCELERATION_WEIGHT, _TURN_WEIGHT)
+    terms = (point.jerk, point.acceleration, point.heading_rate)
+    return [weight**0.5 * term for weight, term in zip(weights, terms, strict=True)]
 
 
 def _look_error(point: Point, goal: Symbol) -> Symbol:
@@ -93,32 +105,32 @@ def _look_error(point: Point, goal: Symbol) -> Symbol:
     return facing - aim / casadi.sqrt(casadi.sumsqr(aim) + 1e-2)
 
 
-def _rate_residuals(point: Point, limits: Limits) -> list[Symbol]:
+def rate_residuals(point: Point, limits: Limits) -> list[Symbol]:
     most = casadi.vertcat(limits.max_roll_rate_radps, limits.max_pitch_rate_radps, limits.max_yaw_rate_radps)
-    return [_excess(casadi.fabs(point.controls(limits.drag_per_s)[1:]) / most - _RATE_SHARE, 0.25)]
+    return [excess(casadi.fabs(point.controls(limits.drag_per_s)[1:]) / most - RATE_SHARE, 0.25)]
 
 
-def _state_residuals(point: Point, limits: Limits) -> list[Symbol]:
+def state_residuals(point: Point, limits: Limits) -> list[Symbol]:
     thrust, spare_mps2 = point.thrust(limits.drag_per_s), limits.max_thrust_mps2 - GRAVITY_MPS2
     sideways = casadi.sqrt(casadi.sumsqr(thrust[:2]) + 1e-2)
     return [
-        _excess((casadi.norm_2(thrust) - GRAVITY_MPS2) / spare_mps2 - _THRUST_SHARE, 0.2),
-        _excess(casadi.atan2(sideways, thrust[2]) / limits.max_tilt_rad - _TILT_SHARE, 0.12),
-        _excess(_LEAST_LIFT_MPS2 - thrust[2], 2.0),
-        _excess(casadi.sqrt(casadi.sumsqr(point.velocity) + 1e-4) / limits.max_speed_mps - _SPEED_SHARE, 0.08),
-        _excess(limits.lowest_m - point.position[2], 0.15),
+        excess((casadi.norm_2(thrust) - GRAVITY_MPS2) / spare_mps2 - THRUST_SHARE, 0.2),
+        excess(casadi.atan2(sideways, thrust[2]) / limits.max_tilt_rad - TILT_SHARE, 0.12),
+        excess(LEAST_LIFT_MPS2 - thrust[2], 2.0),
+        excess(casadi.sqrt(casadi.sumsqr(point.velocity) + 1e-4) / limits.max_speed_mps - SPEED_SHARE, 0.08),
+        excess(limits.lowest_m - point.position[2], 0.15),
     ]
 
 
 def _window_residuals(knot: Symbol, window: Window) -> list[Symbol]:
     forward = knot[3]
-    residuals = [_excess(_LEAST_CROSSING_MPS - forward, 0.3)]
+    residuals = [excess(LEAST_CROSSING_MPS - forward, 0.3)]
     for half, gap, axis in (
         (window.half_width_m, window.side_gap_m, 1),
         (window.half_height_m, window.top_gap_m, 2),
     ):
         residuals += [
-            _excess(gap - gap_to_edge(half, side * knot[axis], forward, knot[3 + axis]), 0.05) for side in (1, -1)
+            excess(gap - gap_to_edge(half, side * knot[axis], forward, knot[3 + axis]), 0.05) for side in (1, -1)
         ]
         residuals.append(0.4 * knot[axis])  # slack that costs little is better kept
     return [casadi.sign(window.half_width_m) * residual for residual in residuals]
@@ -130,7 +142,7 @@ def _distance(centre: Symbol, start: Symbol, end: Symbol) -> Symbol:
     return casadi.sqrt(casadi.sumsqr(start + share * step - centre) + 1e-6)
 
 
-def _excess(amount: Symbol, costing_a_second: float) -> Symbol:
+def excess(amount: Symbol, costing_a_second: float) -> Symbol:
     """A rounded hinge. A sharp one would make Newton steps stall where it switches on."""
     scaled = amount / costing_a_second
     return (scaled + casadi.sqrt(scaled**2 + 0.01)) / 2

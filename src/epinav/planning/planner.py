@@ -5,23 +5,25 @@ import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from epinav.core.belief import Belief
+from epinav.core.box import Box
 from epinav.core.geometry import Array, rotation_from_quaternion
 from epinav.core.plan import Goal, Method, Plan, PlanRequest, PlanStatus, Trajectory
+from epinav.core.track import Landmark
 from epinav.models.folder import Model
 from epinav.planning.belief_cost import BeliefCost
 from epinav.planning.curve import PIECES_PER_GOAL, Layout
 from epinav.planning.curve_solver import CurveSolver
 from epinav.planning.descent import Objective, descend
-from epinav.planning.flight_cost import gap_to_edge
 from epinav.planning.problem import Problem
 from epinav.planning.request_check import MAX_GOALS, check_request
+from epinav.planning.route.planner import RoutePlanner
 from epinav.planning.step_model import StepKernels, step_functions
-from epinav.planning.verify import Fault, find_fault, start_beyond_limits
+from epinav.planning.verify import Fault, find_fault
 
 _ITERATIONS, _PATIENT_ITERATIONS = 10, 40
 _PACES = (0.8, 0.8, 0.5, 0.5, 0.3)
@@ -45,9 +47,9 @@ class Planner:
     """
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._sees_gates = model, model.domain.landmark_size_m is not None
         functions = step_functions(model)
-        self._kernels = cache(lambda steps: StepKernels(functions, steps))
+        self._kernels = lru_cache(64)(lambda steps: StepKernels(functions, steps))
 
     def plan(self, request: PlanRequest, cancelled: Callable[[], bool] = lambda: False) -> Plan:
         """The best plan found. The first of each shape takes longer: see `warm_up`.
@@ -57,6 +59,8 @@ class Planner:
         """
         started = time.perf_counter()
         check_request(request)
+        if not request.landmarks and not self._sees_gates:
+            request = dataclasses.replace(request, landmarks=(Landmark(np.zeros(3), 0.0),))
         stopped = False
 
         def should_stop() -> bool:
@@ -73,38 +77,46 @@ class Planner:
     def warm_up(self, most_goals: int = MAX_GOALS, rare_shapes: bool = True) -> None:
         """Build the solvers, about a second each, so that no request waits for one.
 
-        Rare shapes are plans that stop at their last goal, or go around a frame.
+        Rare shapes are routes, and races that stop at their last goal or go around a frame.
         """
-        for count in range(1, most_goals + 1):
-            goals = tuple(Goal(np.array([8.0 * number, 0.0, 0.0])) for number in range(1, count + 1))
+        for count in range(1, most_goals + 1) if self._sees_gates else ():
+            goals = tuple(Goal(np.array([8.0 * number, 0, 0]), opening_m=(2, 2)) for number in range(1, count + 1))
             self.plan(PlanRequest(Belief.at_rest(np.zeros(3)), goals))
             for brakes, keep_outs in itertools.product((False, True), (0, _KEEP_OUTS)) if rare_shapes else ():
                 _curve_solver(Layout(count, brakes, keep_outs))
+        if rare_shapes or not self._sees_gates:
+            self.plan(PlanRequest.between((-4, 0, 0), (4, 0, 0), keep_out=(Box.around((0, 0, 0), (1, 1, 1)),)))
 
     def _search(self, problem: Problem, should_stop: Callable[[], bool]) -> Plan:
+        """A race takes the few pieces that suit one. Anything else, and a race that they cannot fly, takes a route."""
+        request = problem.request
+        result: Plan | Fault | None = None
+        if rotation_from_quaternion(request.belief.quaternion_wxyz)[2, 2] <= _LEAST_UPRIGHT:
+            result = Fault("belief.quaternion_wxyz is on its side or upside down; z must point up")
+        else:
+            if self._is_race(request):
+                result = self._race(problem, should_stop)
+            if result is None or (isinstance(result, Fault) and not should_stop()):
+                result = RoutePlanner(self.model, self._kernels, problem, should_stop).plan()
+        if isinstance(result, Plan):
+            return result
+        nothing = np.empty(0), np.empty((0, 3, 3))
+        return Plan(PlanStatus.INFEASIBLE, result.reason, None, *nothing, request.belief.stamp_s, self.model.hash, 0)
+
+    def _is_race(self, request: PlanRequest) -> bool:
+        has_gates = bool(request.frames) or any(goal.opening_m is not None for goal in request.goals)
+        return self._sees_gates and has_gates and request.bounds is None and not request.keep_out
+
+    def _race(self, problem: Problem, should_stop: Callable[[], bool]) -> Plan | Fault:
         """Try again, slower and around whatever was touched, until a curve passes every check."""
-        reason = "belief.quaternion_wxyz is on its side or upside down; z must point up"
-        is_upright = rotation_from_quaternion(problem.request.belief.quaternion_wxyz)[2, 2] > _LEAST_UPRIGHT
-        for attempt, pace in enumerate(_PACES if is_upright else ()):
+        for attempt, pace in enumerate(_PACES):
             solver = _curve_solver(problem.layout(_KEEP_OUTS if problem.keep_outs else 0))
             result = self._attempt(problem, solver, pace, attempt > 0, should_stop)
-            if isinstance(result, Plan):
-                return result
-            reason = result.reason
-            if should_stop():
+            if isinstance(result, Plan) or should_stop():
                 break
             if result.near_m is not None:
                 problem.keep_outs = [*problem.keep_outs, _keep_out(problem, result.near_m)][-_KEEP_OUTS:]
-        nothing = np.empty(0), np.empty((0, 3, 3))
-        return Plan(
-            PlanStatus.INFEASIBLE,
-            reason,
-            None,
-            *nothing,
-            problem.request.belief.stamp_s,
-            self.model.hash,
-            0,
-        )
+        return result
 
     def _attempt(
         self,
@@ -138,7 +150,7 @@ class Planner:
         for variables in (*found, seed):
             trajectory = solver.trajectory(variables, anchors, request.vehicle.drag_per_s, problem.start_s)
             trajectory.positions_m[:] += problem.origin_m
-            fault = find_fault(trajectory, request) or _missed_window(problem, layout, variables)
+            fault = find_fault(trajectory, request) or problem.missed_window(_crossings(layout, variables))
             if fault is None and np.isfinite(covariances := goal_covariances(variables)).all():
                 return self._finished(problem, layout, variables, trajectory, covariances)
         return fault or Fault("the predicted covariance diverged")
@@ -146,14 +158,7 @@ class Planner:
     def _finished(
         self, problem: Problem, layout: Layout, variables: Array, trajectory: Trajectory, covariances: Array
     ) -> Plan:
-        detail = start_beyond_limits(trajectory, problem.request.vehicle)
-        for index, gaps_m in _window_gaps_m(problem, layout, variables).items():
-            wanted_m = problem.wanted_gaps_m(problem.request.goals[index], covariances[index])
-            if not np.all(gaps_m >= wanted_m) and not detail:
-                axis = np.argmax(wanted_m - gaps_m)
-                detail = (
-                    f"goal {index} is cleared by {gaps_m[axis]:.2f} m; its uncertainty calls for {wanted_m[axis]:.2f} m"
-                )
+        detail = problem.tightness(trajectory, _crossings(layout, variables), covariances)
         goal_stamps_s = problem.start_s + np.cumsum(np.exp(layout.split(variables)[1]))[: layout.goals]
         status, stamp_s = PlanStatus.TIGHT if detail else PlanStatus.OK, problem.request.belief.stamp_s
         return Plan(status, detail, trajectory, goal_stamps_s, covariances.copy(), stamp_s, self.model.hash, 0)
@@ -170,21 +175,9 @@ def _detours(layout: Layout, seed: Array) -> Iterator[Array]:
         yield variables
 
 
-def _window_gaps_m(problem: Problem, layout: Layout, variables: Array) -> dict[int, Array]:
-    """For each goal with a window, how near the path comes to its sides, and to its top or bottom."""
-    crossings = layout.split(variables)[0][PIECES_PER_GOAL - 1 :: PIECES_PER_GOAL]
-    return {
-        index: gap_to_edge(np.array(goal.opening_m) / 2, np.abs(knot[1:3]), knot[3], knot[4:6])
-        for index, (goal, knot) in enumerate(zip(problem.request.goals, crossings, strict=True))
-        if goal.opening_m is not None and not goal.stop
-    }
-
-
-def _missed_window(problem: Problem, layout: Layout, variables: Array) -> Fault | None:
-    for index, gaps_m in _window_gaps_m(problem, layout, variables).items():
-        if not gaps_m.min() > problem.request.vehicle.radius_m:
-            return Fault(f"the vehicle would not fit through goal {index}")
-    return None
+def _crossings(layout: Layout, variables: Array) -> Array:
+    """The knot at each goal."""
+    return layout.split(variables)[0][PIECES_PER_GOAL - 1 :: PIECES_PER_GOAL]
 
 
 def _keep_out(problem: Problem, touched_m: Array) -> tuple[float, ...]:

@@ -12,9 +12,10 @@ from epinav.core.geometry import (
     rotation_from_yaw,
     wrap_angle,
 )
-from epinav.core.plan import Goal, PlanRequest
+from epinav.core.plan import Goal, PlanRequest, Trajectory
 from epinav.planning.curve import KNOT_SIZE, PIECES_PER_GOAL, Layout
-from epinav.planning.flight_cost import Limits, Window
+from epinav.planning.flight_cost import Limits, Window, gap_to_edge
+from epinav.planning.verify import Fault, start_beyond_limits
 
 CLEARANCE_SDS = 3.0
 TRACKING_MARGIN_M = 0.2
@@ -32,7 +33,9 @@ class Problem:
     def __init__(self, request: PlanRequest) -> None:
         self.request = request
         self.start_s = request.belief.stamp_s + request.start_delay_s
-        start = _start_knot(request, self.start_s)
+        start = _continued_knot(request, self.start_s)
+        self.continues = start is not None
+        start = _believed_knot(request) if start is None else start
         self.origin_m = start[:3].copy()
         start[:3] = 0
         goals = [(*(goal.position_m - self.origin_m), goal.yaw_rad) for goal in request.goals]
@@ -49,23 +52,35 @@ class Problem:
         if request.floor_m is not None:
             usual_m = request.floor_m + vehicle.radius_m + _FLOOR_MARGIN_M - self.origin_m[2]
             lowest_m = min(usual_m, 0.0, *(goal.position_m[2] - self.origin_m[2] for goal in request.goals))
-        limits = Limits(
-            vehicle.drag_per_s,
-            vehicle.max_thrust_n / vehicle.mass_kg,
-            *vehicle.max_body_rate_radps,
-            vehicle.max_speed_mps,
-            vehicle.max_tilt_rad,
-            lowest_m,
-        )
         windows = [self._window(*pair) for pair in zip(request.goals, goal_covariances, strict=True)]
         spheres = self.keep_outs + [(0.0, 0.0, 0.0, -1e3)] * (layout.keep_outs - len(self.keep_outs))
-        return np.concatenate([limits, *windows, *spheres])
+        return np.concatenate([Limits.of(vehicle, lowest_m), *windows, *spheres])
 
     def wanted_gaps_m(self, goal: Goal, covariance: Array) -> Array:
         """From the path to the sides, and to the top and bottom, of a goal's opening."""
         R = rotation_from_yaw(goal.yaw_rad)
         sds_m = np.sqrt(np.diag(R.T @ covariance @ R)[1:])
         return np.asarray(self.request.vehicle.radius_m + TRACKING_MARGIN_M + CLEARANCE_SDS * sds_m)
+
+    def missed_window(self, crossings: Array) -> Fault | None:
+        """`crossings` are the position and the velocity at each goal, in its frame."""
+        for index, gaps_m in self._window_gaps_m(crossings).items():
+            if not gaps_m.min() > self.request.vehicle.radius_m:
+                return Fault(f"the vehicle would not fit through goal {index}")
+        return None
+
+    def tightness(self, trajectory: Trajectory, crossings: Array, goal_covariances: Array) -> str:
+        """Why the start or an opening makes a flyable plan tight, or nothing."""
+        if detail := start_beyond_limits(trajectory, self.request.vehicle):
+            return detail
+        for index, gaps_m in self._window_gaps_m(crossings).items():
+            wanted_m = self.wanted_gaps_m(self.request.goals[index], goal_covariances[index])
+            if not np.all(gaps_m >= wanted_m):
+                axis = np.argmax(wanted_m - gaps_m)
+                return (
+                    f"goal {index} is cleared by {gaps_m[axis]:.2f} m; its uncertainty calls for {wanted_m[axis]:.2f} m"
+                )
+        return ""
 
     def guess(self, pace: float = 0.8) -> tuple[Array, Array]:
         """Variables for a cubic through the goals at `pace` of top speed, and which of them are free."""
@@ -106,6 +121,14 @@ class Problem:
         changes = np.linalg.norm(cruise * along - velocity) ** 2 + np.linalg.norm(cruise * along - end_velocity) ** 2
         return end_velocity, float(distance_m / cruise + changes / (2 * acceleration * max(cruise, 2.0)) + 0.05)
 
+    def _window_gaps_m(self, crossings: Array) -> dict[int, Array]:
+        """For each goal with a window, how near the path comes to its sides, and to its top or bottom."""
+        return {
+            index: gap_to_edge(np.array(goal.opening_m) / 2, np.abs(knot[1:3]), knot[3], knot[4:6])
+            for index, (goal, knot) in enumerate(zip(self.request.goals, crossings, strict=True))
+            if goal.opening_m is not None and not goal.stop
+        }
+
     def _window(self, goal: Goal, covariance: Array) -> Window:
         if goal.opening_m is None or goal.stop:
             return Window(0, 0, 0, 0)
@@ -114,7 +137,7 @@ class Problem:
         return Window(*half_m, *np.minimum(self.wanted_gaps_m(goal, covariance) + _PENALTY_SLACK_M, 0.9 * half_m))
 
 
-def _start_knot(request: PlanRequest, start_s: float) -> Array:
+def _continued_knot(request: PlanRequest, start_s: float) -> Array | None:
     belief, knot = request.belief, np.zeros(KNOT_SIZE)
     if request.previous is not None:
         planned = request.previous.sample(np.array([belief.stamp_s, start_s]))
@@ -123,6 +146,11 @@ def _start_knot(request: PlanRequest, start_s: float) -> Array:
         if near and np.linalg.norm(now[3:6] - belief.velocity_mps) < CONTINUE_WITHIN_MPS:
             knot[:6], knot[6:9], knot[9] = then[:6], planned.accelerations_mps2[1], heading_of(then[6:])
             return knot
+    return None
+
+
+def _believed_knot(request: PlanRequest) -> Array:
+    belief, knot = request.belief, np.zeros(KNOT_SIZE)
     knot[:3], knot[3:6] = belief.position_m + request.start_delay_s * belief.velocity_mps, belief.velocity_mps
     # A belief holds no acceleration. Its tilt gives one, if the thrust is holding the height.
     up = rotation_from_quaternion(belief.quaternion_wxyz)[:, 2]

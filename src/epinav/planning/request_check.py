@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from epinav.core.checks import require_finite, require_positive
+from epinav.core.box import MAX_BOXES
+from epinav.core.checks import require_few, require_finite, require_positive
 from epinav.core.errors import InputError
 from epinav.core.plan import MAX_CAUTION_S, Goal, PlanRequest, Trajectory
 from epinav.core.track import check_landmarks
@@ -30,6 +31,7 @@ def check_request(request: PlanRequest) -> None:
     require_finite("floor_m", request.floor_m or 0.0, ())
     if request.floor_m is not None:
         _check_above_floor(request, request.floor_m)
+    _check_boxes(request)
     if request.previous is not None:
         _check_trajectory("previous", request.previous)
 
@@ -39,6 +41,33 @@ def _check_above_floor(request: PlanRequest, floor_m: float) -> None:
     for name, height_m in (heights_m | {"belief": request.belief.position_m[2] + _LANDED_ERROR_M}).items():
         if height_m < floor_m:
             raise InputError(f"{name}.position_m is below floor_m, which is {floor_m:g}; z must point up")
+
+
+def _check_boxes(request: PlanRequest) -> None:
+    """A goal must leave room for the vehicle. The start is where it is, so only its centre is judged."""
+    require_few("keep_out", request.keep_out, MAX_BOXES)
+    if request.bounds is None and not request.keep_out:
+        return
+    names = ["belief", *(f"goals[{index}]" for index in range(len(request.goals)))]
+    points_m = np.array([request.belief.position_m, *(goal.position_m for goal in request.goals)], dtype=float)
+    gaps_m = {}
+    for index, box in enumerate(request.keep_out):
+        box.check(f"keep_out[{index}]")
+        gaps_m[f"keep_out[{index}]", "inside"] = box.distance_m(points_m)
+    if request.bounds is not None:
+        request.bounds.check("bounds")
+        bottom_m = request.bounds.centre_m[2] - request.bounds.half_size_m[2]
+        points_m[0, 2] += np.clip(bottom_m - points_m[0, 2] + 1e-6, 0, _LANDED_ERROR_M)
+        gaps_m["bounds", "outside"] = -request.bounds.distance_m(points_m)
+    radius_m = request.vehicle.radius_m
+    for (box_name, side), gaps in gaps_m.items():
+        for name, gap_m in zip(names, gaps.tolist(), strict=True):
+            if gap_m < 0:
+                raise InputError(f"{name}.position_m is {-gap_m:.3g} m {side} {box_name}")
+            if gap_m < radius_m - 1e-6 and name != "belief":
+                raise InputError(
+                    f"{name}.position_m is {gap_m:.3g} m from the edge of {box_name}; vehicle.radius_m is {radius_m:g}"
+                )
 
 
 def _check_goal(name: str, goal: Goal) -> None:

@@ -1,5 +1,6 @@
 """The filter's model over one step of a plan, reduced to pose, velocity and perception's bias states."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import casadi
@@ -23,13 +24,21 @@ class Rates(NamedTuple):
     fix_hz: Symbol
     fix_position_sd_m: Symbol
     fix_attitude_sd_rad: Symbol
+    height_fix_hz: Symbol
+    """The rate of fixes that would tell as much of the height as the altimeter does."""
 
 
 class StepKernels:
     """The model's two stages, either side of the field, for a fixed number of steps."""
 
     def __init__(self, functions: tuple[Any, ...], steps: int) -> None:
-        self.pose, self.pose_pull_back, self.matrices, self.matrices_pull_back = (Kernel(f, steps) for f in functions)
+        self._functions, self._steps = functions, steps
+        self.pose = Kernel(functions[0], steps)
+
+    # Built on first use, since a map of many thousand steps wants only their poses.
+    pose_pull_back = cached_property(lambda self: Kernel(self._functions[1], self._steps))
+    matrices = cached_property(lambda self: Kernel(self._functions[2], self._steps))
+    matrices_pull_back = cached_property(lambda self: Kernel(self._functions[3], self._steps))
 
 
 def step_functions(model: Model, drifts: bool = True) -> tuple[Any, ...]:
@@ -53,10 +62,11 @@ def step_functions(model: Model, drifts: bool = True) -> tuple[Any, ...]:
 
     # A step stands for several measurements. Scaling H by the root of their count lets that count be zero.
     frames = casadi.sqrt(named.camera_hz * dt_s + 1e-12)
-    fixes = casadi.sqrt(named.fix_hz * dt_s * _fix_share(step, outage) + 1e-12)
+    fix_count = named.fix_hz * dt_s * _fix_share(step, outage) + 1e-12
+    fixes = casadi.diag(casadi.sqrt(fix_count + casadi.vertcat(0, 0, named.height_fix_hz * dt_s, 0, 0, 0)))
     lower = casadi.tril(factor)
     camera_H = frames * casadi.horzcat(jacobian, lower @ casadi.diag(casadi.sqrt(share)))
-    H = casadi.vertcat(camera_H, fixes * casadi.DM.eye(9 + size)[[0, 1, 2, 6, 7, 8], :])
+    H = casadi.vertcat(camera_H, fixes @ casadi.DM.eye(9 + size)[[0, 1, 2, 6, 7, 8], :])
     fix_sds = casadi.vertcat(casadi.repmat(named.fix_position_sd_m, 3), casadi.repmat(named.fix_attitude_sd_rad, 3))
     R = casadi.diagcat(lower @ casadi.diag(1 - share) @ lower.T, casadi.diag(fix_sds**2))
 

@@ -1,14 +1,18 @@
 """Check a finished trajectory against the true limits, independently of how it was found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from epinav.core.box import Box
 from epinav.core.geometry import Array
 from epinav.core.plan import PlanRequest, Trajectory
 from epinav.core.vehicle import Vehicle
 
-_FRAME_MARGIN_M = 0.1
+FRAME_MARGIN_M = 0.1
+_SETTLING_M = 0.02
+"""A start that is already too near a box may come this much nearer before it draws away."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +46,7 @@ def find_fault(trajectory: Trajectory, request: PlanRequest) -> Fault | None:
         and states[:, 2].min() < min(request.floor_m + vehicle.radius_m, states[0, 2]) - 1e-3
     ):
         return Fault("the path would touch the floor")
-    return _touched_frame(trajectory.positions_m, request)
+    return _touched_box(trajectory.positions_m, request) or _touched_frame(trajectory.positions_m, request)
 
 
 def start_beyond_limits(trajectory: Trajectory, vehicle: Vehicle) -> str:
@@ -59,10 +63,40 @@ def _speed_and_tilt(states: Array) -> tuple[Array, Array]:
     return np.linalg.norm(states[:, 3:6], axis=1), 2 * np.arcsin(np.minimum(np.hypot(states[:, 7], states[:, 8]), 1))
 
 
+def _touched_box(path_m: Array, request: PlanRequest) -> Fault | None:
+    """Exact for the path as it is flown: straight from each row to the next."""
+    radius_m = request.vehicle.radius_m - 1e-6
+    for name, gaps_m, is_solid in _gaps_m(path_m, request):
+        is_leaving = np.logical_and.accumulate(gaps_m < radius_m)
+        leaving_m = max(gaps_m[0] - _SETTLING_M, gaps_m[0] / 2 + 1e-9 if is_solid else -np.inf)
+        if np.any(gaps_m < np.where(is_leaving, leaving_m, radius_m)):
+            return Fault(f"the path would touch {name}")
+    return None
+
+
+def _gaps_m(path_m: Array, request: PlanRequest) -> Iterator[tuple[str, Array, bool]]:
+    """From the start, then from each row or segment, to each face of the bounds and each box."""
+    if request.bounds is not None:  # the distance to a plane is least at one end of a segment
+        local_m = request.bounds.to_local(path_m)
+        for gaps_m in (np.tile(request.bounds.half_size_m, 2) + np.hstack([local_m, -local_m])).T:
+            yield "bounds", gaps_m, False
+    reaches_m = request.vehicle.radius_m + np.linalg.norm(np.diff(path_m, axis=0), axis=1) if request.keep_out else 0
+    for index, box in enumerate(request.keep_out):
+        yield f"keep_out[{index}]", _swept_gaps_m(box, path_m, reaches_m), True
+
+
+def _swept_gaps_m(box: Box, path_m: Array, reaches_m: Array | float) -> Array:
+    gaps_m = box.distance_m(path_m)
+    near = np.flatnonzero(gaps_m[:-1] < reaches_m)
+    if len(near):
+        gaps_m[near + 1] = box.swept_distance_m(path_m[near], path_m[near + 1])
+    return gaps_m
+
+
 def _touched_frame(path_m: Array, request: PlanRequest) -> Fault | None:
     if not request.frames:
         return None
-    least_m = request.vehicle.radius_m + _FRAME_MARGIN_M
+    least_m = request.vehicle.radius_m + FRAME_MARGIN_M
     reaches_m = np.array([np.hypot(frame.width_m, frame.height_m) / 2 + 0.35 + least_m for frame in request.frames])
     centres_m = np.array([frame.position_m for frame in request.frames])
     lengths_m = np.linalg.norm(np.diff(path_m, axis=0), axis=1)

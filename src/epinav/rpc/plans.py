@@ -4,16 +4,26 @@ from typing import Any
 
 import numpy as np
 
+from epinav.core.box import MAX_BOXES, Box
 from epinav.core.checks import require_few
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.core.plan import DEFAULT_CAUTION_S, Goal, Method, Plan, PlanRequest, PlanStatus, Sensing, Trajectory
+from epinav.core.plan import (
+    DEFAULT_CAUTION_S,
+    MAX_TRAJECTORY_ROWS,
+    Goal,
+    Method,
+    Plan,
+    PlanRequest,
+    PlanStatus,
+    Sensing,
+    Trajectory,
+)
 from epinav.core.track import MAX_LANDMARKS
 from epinav.rpc import values
 from epinav.rpc.values import EnumCodec, read_doubles, required
 from epinav.v1 import planner_pb2
 
-MAX_TRAJECTORY_ROWS = 10_000
 _METHODS, _STATUSES = EnumCodec(Method, planner_pb2.Method), EnumCodec(PlanStatus, planner_pb2.PlanStatus)
 
 
@@ -31,12 +41,15 @@ def write_request(request: PlanRequest) -> planner_pb2.PlanRequest:
         previous=_write_trajectory(request.previous),
         budget_s=request.budget_s,
         caution_s=request.caution_s,
+        bounds=None if request.bounds is None else _write_box(request.bounds, "bounds"),
+        keep_out=[_write_box(box, f"keep_out[{index}]") for index, box in enumerate(request.keep_out)],
     )
 
 
 def read_request(message: planner_pb2.PlanRequest) -> PlanRequest:
     for field in ("goals", "landmarks", "frames"):
         require_few(field, getattr(message, field), MAX_LANDMARKS)
+    require_few("keep_out", message.keep_out, MAX_BOXES)
     return PlanRequest(
         values.read_belief(required(message, "belief")),
         tuple(map(_read_goal, message.goals)),
@@ -50,6 +63,8 @@ def read_request(message: planner_pb2.PlanRequest) -> PlanRequest:
         _read_trajectory(message.previous, "previous") if message.HasField("previous") else None,
         message.budget_s if message.HasField("budget_s") else None,
         message.caution_s if message.HasField("caution_s") else DEFAULT_CAUTION_S,
+        _read_box(message.bounds, "bounds") if message.HasField("bounds") else None,
+        tuple(_read_box(box, f"keep_out[{index}]") for index, box in enumerate(message.keep_out)),
     )
 
 
@@ -66,6 +81,7 @@ def write_plan(plan: Plan) -> planner_pb2.PlanResponse:
         goal_stamps_s=plan.goal_stamps_s.tolist(),
         goal_covariances_m2=plan.goal_covariances.ravel().tolist(),
         timing={"queue_s": plan.queue_s, "compute_s": plan.solve_s},
+        heeds_boxes=True,
     )
 
 
@@ -101,6 +117,19 @@ def _read_goal(message: planner_pb2.Goal) -> Goal:
         message.stop,
         (message.no_fix.near_m, message.no_fix.far_m) if message.HasField("no_fix") else None,
     )
+
+
+def _write_box(box: Box, name: str) -> planner_pb2.Box:
+    return planner_pb2.Box(
+        lower_m=values.write_vector(np.asarray(box.lower_m), f"{name}.lower_m"),
+        upper_m=values.write_vector(np.asarray(box.upper_m), f"{name}.upper_m"),
+        yaw_rad=box.yaw_rad,
+    )
+
+
+def _read_box(message: planner_pb2.Box, name: str) -> Box:
+    lower_m, upper_m = (values.read_vector(required(message, field, name)) for field in ("lower_m", "upper_m"))
+    return Box(lower_m, upper_m, message.yaw_rad)
 
 
 def _write_trajectory(trajectory: Trajectory | None) -> planner_pb2.Trajectory | None:

@@ -33,7 +33,7 @@ PLAN_STATUS_TIGHT: PlanStatus
 PLAN_STATUS_INFEASIBLE: PlanStatus
 
 class PlanRequest(_message.Message):
-    __slots__ = ("belief", "goals", "landmarks", "frames", "floor_m", "vehicle", "sensing", "method", "start_delay_s", "previous", "budget_s", "now_s", "model_hash", "caution_s")
+    __slots__ = ("belief", "goals", "landmarks", "frames", "floor_m", "vehicle", "sensing", "method", "start_delay_s", "previous", "budget_s", "now_s", "model_hash", "caution_s", "bounds", "keep_out")
     BELIEF_FIELD_NUMBER: _ClassVar[int]
     GOALS_FIELD_NUMBER: _ClassVar[int]
     LANDMARKS_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +48,8 @@ class PlanRequest(_message.Message):
     NOW_S_FIELD_NUMBER: _ClassVar[int]
     MODEL_HASH_FIELD_NUMBER: _ClassVar[int]
     CAUTION_S_FIELD_NUMBER: _ClassVar[int]
+    BOUNDS_FIELD_NUMBER: _ClassVar[int]
+    KEEP_OUT_FIELD_NUMBER: _ClassVar[int]
     belief: _types_pb2.Belief
     goals: _containers.RepeatedCompositeFieldContainer[Goal]
     landmarks: _containers.RepeatedCompositeFieldContainer[_types_pb2.Landmark]
@@ -62,7 +64,19 @@ class PlanRequest(_message.Message):
     now_s: float
     model_hash: str
     caution_s: float
-    def __init__(self, belief: _Optional[_Union[_types_pb2.Belief, _Mapping]] = ..., goals: _Optional[_Iterable[_Union[Goal, _Mapping]]] = ..., landmarks: _Optional[_Iterable[_Union[_types_pb2.Landmark, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ..., floor_m: _Optional[float] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., sensing: _Optional[_Union[Sensing, _Mapping]] = ..., method: _Optional[_Union[Method, str]] = ..., start_delay_s: _Optional[float] = ..., previous: _Optional[_Union[Trajectory, _Mapping]] = ..., budget_s: _Optional[float] = ..., now_s: _Optional[float] = ..., model_hash: _Optional[str] = ..., caution_s: _Optional[float] = ...) -> None: ...
+    bounds: Box
+    keep_out: _containers.RepeatedCompositeFieldContainer[Box]
+    def __init__(self, belief: _Optional[_Union[_types_pb2.Belief, _Mapping]] = ..., goals: _Optional[_Iterable[_Union[Goal, _Mapping]]] = ..., landmarks: _Optional[_Iterable[_Union[_types_pb2.Landmark, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ..., floor_m: _Optional[float] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., sensing: _Optional[_Union[Sensing, _Mapping]] = ..., method: _Optional[_Union[Method, str]] = ..., start_delay_s: _Optional[float] = ..., previous: _Optional[_Union[Trajectory, _Mapping]] = ..., budget_s: _Optional[float] = ..., now_s: _Optional[float] = ..., model_hash: _Optional[str] = ..., caution_s: _Optional[float] = ..., bounds: _Optional[_Union[Box, _Mapping]] = ..., keep_out: _Optional[_Iterable[_Union[Box, _Mapping]]] = ...) -> None: ...
+
+class Box(_message.Message):
+    __slots__ = ("lower_m", "upper_m", "yaw_rad")
+    LOWER_M_FIELD_NUMBER: _ClassVar[int]
+    UPPER_M_FIELD_NUMBER: _ClassVar[int]
+    YAW_RAD_FIELD_NUMBER: _ClassVar[int]
+    lower_m: _types_pb2.Vec3
+    upper_m: _types_pb2.Vec3
+    yaw_rad: float
+    def __init__(self, lower_m: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., upper_m: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., yaw_rad: _Optional[float] = ...) -> None: ...
 
 class Goal(_message.Message):
     __slots__ = ("position_m", "yaw_rad", "opening", "stop", "no_fix")
@@ -95,19 +109,23 @@ class Band(_message.Message):
     def __init__(self, near_m: _Optional[float] = ..., far_m: _Optional[float] = ...) -> None: ...
 
 class Sensing(_message.Message):
-    __slots__ = ("camera_hz", "fix_hz", "fix_position_sd_m", "fix_attitude_sd_rad")
+    __slots__ = ("camera_hz", "fix_hz", "fix_position_sd_m", "fix_attitude_sd_rad", "height_hz", "height_sd_m")
     CAMERA_HZ_FIELD_NUMBER: _ClassVar[int]
     FIX_HZ_FIELD_NUMBER: _ClassVar[int]
     FIX_POSITION_SD_M_FIELD_NUMBER: _ClassVar[int]
     FIX_ATTITUDE_SD_RAD_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_HZ_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_SD_M_FIELD_NUMBER: _ClassVar[int]
     camera_hz: float
     fix_hz: float
     fix_position_sd_m: float
     fix_attitude_sd_rad: float
-    def __init__(self, camera_hz: _Optional[float] = ..., fix_hz: _Optional[float] = ..., fix_position_sd_m: _Optional[float] = ..., fix_attitude_sd_rad: _Optional[float] = ...) -> None: ...
+    height_hz: float
+    height_sd_m: float
+    def __init__(self, camera_hz: _Optional[float] = ..., fix_hz: _Optional[float] = ..., fix_position_sd_m: _Optional[float] = ..., fix_attitude_sd_rad: _Optional[float] = ..., height_hz: _Optional[float] = ..., height_sd_m: _Optional[float] = ...) -> None: ...
 
 class PlanResponse(_message.Message):
-    __slots__ = ("status", "detail", "trajectory", "valid_from_s", "valid_until_s", "belief_stamp_s", "model_hash", "goal_stamps_s", "goal_covariances_m2", "timing")
+    __slots__ = ("status", "detail", "trajectory", "valid_from_s", "valid_until_s", "belief_stamp_s", "model_hash", "goal_stamps_s", "goal_covariances_m2", "timing", "heeds_boxes")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     DETAIL_FIELD_NUMBER: _ClassVar[int]
     TRAJECTORY_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +136,7 @@ class PlanResponse(_message.Message):
     GOAL_STAMPS_S_FIELD_NUMBER: _ClassVar[int]
     GOAL_COVARIANCES_M2_FIELD_NUMBER: _ClassVar[int]
     TIMING_FIELD_NUMBER: _ClassVar[int]
+    HEEDS_BOXES_FIELD_NUMBER: _ClassVar[int]
     status: PlanStatus
     detail: str
     trajectory: Trajectory
@@ -128,7 +147,8 @@ class PlanResponse(_message.Message):
     goal_stamps_s: _containers.RepeatedScalarFieldContainer[float]
     goal_covariances_m2: _containers.RepeatedScalarFieldContainer[float]
     timing: _types_pb2.Timing
-    def __init__(self, status: _Optional[_Union[PlanStatus, str]] = ..., detail: _Optional[str] = ..., trajectory: _Optional[_Union[Trajectory, _Mapping]] = ..., valid_from_s: _Optional[float] = ..., valid_until_s: _Optional[float] = ..., belief_stamp_s: _Optional[float] = ..., model_hash: _Optional[str] = ..., goal_stamps_s: _Optional[_Iterable[float]] = ..., goal_covariances_m2: _Optional[_Iterable[float]] = ..., timing: _Optional[_Union[_types_pb2.Timing, _Mapping]] = ...) -> None: ...
+    heeds_boxes: bool
+    def __init__(self, status: _Optional[_Union[PlanStatus, str]] = ..., detail: _Optional[str] = ..., trajectory: _Optional[_Union[Trajectory, _Mapping]] = ..., valid_from_s: _Optional[float] = ..., valid_until_s: _Optional[float] = ..., belief_stamp_s: _Optional[float] = ..., model_hash: _Optional[str] = ..., goal_stamps_s: _Optional[_Iterable[float]] = ..., goal_covariances_m2: _Optional[_Iterable[float]] = ..., timing: _Optional[_Union[_types_pb2.Timing, _Mapping]] = ..., heeds_boxes: bool = ...) -> None: ...
 
 class Trajectory(_message.Message):
     __slots__ = ("stamps_s", "positions_m", "velocities_mps", "accelerations_mps2", "attitudes", "thrusts_mps2", "body_rates_radps")
