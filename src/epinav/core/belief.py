@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -70,9 +71,20 @@ class Sensor(Enum):
     GPS = "gps"
 
 
+class Innovation(NamedTuple):
+    """Each axis of `whitened` should be a unit Gaussian. The likelihood leaves out its constant."""
+
+    whitened: Array
+    log_likelihood: float
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`nis` is the normalised innovation squared per degree of freedom, where one was formed."""
+    """
+    Attributes:
+        nis: The normalised innovation squared per degree of freedom, where one was formed.
+        innovation: The same in full. The filter service does not send it.
+    """
 
     sensor: Sensor
     stamp_s: float
@@ -80,6 +92,7 @@ class Outcome:
     verdict: Verdict
     nis: float | None = None
     landmark: int | None = None
+    innovation: Innovation | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -13,18 +13,23 @@ _GAP_IN_PERIODS, _SHORTEST_GAP_S, _LONGEST_STEP_S = 3.5, 0.1, 1.5
 
 @dataclass(frozen=True, eq=False)
 class PoseTrack:
-    """Rising stamps, positions (count, 3), and unit quaternions (count, 4) unless only positions are known."""
+    """Rising stamps, positions (count, 3), and unit quaternions (count, 4) unless only positions are known.
+
+    Attributes:
+        sds: Shape (count, 2), of each axis of position [m] and of attitude [rad]; NaN or zero where none is stated.
+    """
 
     stamps_s: Array
     positions_m: Array
     quaternions_wxyz: Array | None = None
+    sds: Array | None = None
 
     def __len__(self) -> int:
         return len(self.stamps_s)
 
     def __getitem__(self, index: slice | Array) -> PoseTrack:
-        turns = None if self.quaternions_wxyz is None else self.quaternions_wxyz[index]
-        return PoseTrack(self.stamps_s[index], self.positions_m[index], turns)
+        turns, sds = (None if each is None else each[index] for each in (self.quaternions_wxyz, self.sds))
+        return PoseTrack(self.stamps_s[index], self.positions_m[index], turns, sds)
 
     def at(self, stamps_s: Array) -> tuple[Array, PoseTrack]:
         """Which of these stamps have a pose, and those poses. None is made up beyond the ends or across a gap."""

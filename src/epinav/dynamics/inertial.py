@@ -14,6 +14,7 @@ import numpy as np
 
 from epinav.core.belief import Belief
 from epinav.core.geometry import GRAVITY_MPS2, Array, rotation_from_quaternion
+from epinav.core.imu_track import ImuTrack
 from epinav.core.sensors import Motion, MotionSource
 from epinav.core.vehicle import Vehicle
 from epinav.dynamics import kinematics
@@ -31,7 +32,8 @@ LONGEST_SAMPLE_S = 0.1
 _COMMAND_NOISE, _UNKNOWN_NOISE = (0.6, 0.02), (4.0, 0.8)
 _BIAS_WALK_S = 1000.0
 """Biases are assumed to wander by their own sd in this time."""
-_COAST_STEPS, _STEPS_AT_ONCE = 10, 16
+_COAST_STEPS = 10
+STEPS_AT_ONCE = 16
 
 Step = tuple[Motion | None, float]
 """What is known of the motion, and for how long [s]."""
@@ -71,24 +73,26 @@ class Propagator:
         rows: list[list[float]] = []
         for motion, dt_s in steps:
             unknown_s = dt_s if motion is None else dt_s - LONGEST_SAMPLE_S
-            if rows and (unknown_s > 1e-9 or len(rows) == _STEPS_AT_ONCE):
+            if rows and (unknown_s > 1e-9 or len(rows) == STEPS_AT_ONCE):
                 results += self._applied(mean, covariance, rows)
                 (mean, covariance), rows = results[-1], []
             if unknown_s > 1e-9:
                 (mean, covariance), dt_s = self._coast(mean, covariance, unknown_s), dt_s - unknown_s
             is_imu = motion is not None and motion.source is MotionSource.IMU
             inputs = [*motion.specific_force_mps2.tolist(), *motion.body_rate_radps.tolist()] if motion else [0.0] * 6
-            rows.append([*inputs, is_imu, 0.0 if is_imu else self._vehicle.drag_per_s, dt_s])
+            rows.append([*inputs, is_imu, 0.0 if is_imu else self._vehicle.drag_per_s, dt_s, 0.0, 0.0])
         return results + self._applied(mean, covariance, rows) if rows else results
+
+    def apply(self, mean: Array, covariance: Array, table: Array) -> tuple[Array, Array]:
+        """The means and covariances after each row of an `imu_table`. A call costs several times what a row does."""
+        means, Fs = self._steps(len(table))(mean, table[:, :9])
+        return means, _carried(covariance, Fs, self._noises, table)
 
     def corrected(self, mean: Array, error: Array) -> Array:
         return self._correct(mean, error[:ERROR_SIZE])[0]
 
     def _applied(self, mean: Array, covariance: Array, rows: list[list[float]]) -> list[tuple[Array, Array]]:
-        # Many steps in one call, because a call costs several times what a step does.
-        table = np.array(rows, float)
-        means, Fs = self._steps(len(rows))(mean, table)
-        return list(zip(means, _carried(covariance, Fs, self._noises, table), strict=True))
+        return list(zip(*self.apply(mean, covariance, np.array(rows, float)), strict=True))
 
     def _coast(self, mean: Array, covariance: Array, duration_s: float) -> tuple[Array, Array]:
         """Constant velocity and attitude, in a bounded number of steps however long the gap."""
@@ -106,6 +110,12 @@ class Propagator:
         )
 
 
+def imu_table(imu: ImuTrack, steps_s: Array, densities: Array) -> Array:
+    """Rows of force, rate, whether they are an IMU's, drag, duration, and further noise densities of force and rate."""
+    is_imu = np.ones(len(imu))
+    return np.column_stack([imu.specific_forces_mps2, imu.body_rates_radps, is_imu, 0 * is_imu, steps_s, densities])
+
+
 def to_belief(stamp_s: float, mean: Array, covariance: Array) -> Belief:
     mean = mean.copy()
     kinematic = mean[kinematics.POSITION], mean[kinematics.VELOCITY], mean[kinematics.QUATERNION]
@@ -117,7 +127,10 @@ def _carried(covariance: Array, Fs: Array, noises: Array, table: Array) -> Array
     covariances = np.empty((len(Fs), *covariance.shape))
     for k in range(len(Fs)):
         is_imu, dt_s = int(table[k, 6]), table[k, 8]
-        covariances[k] = predict_covariance(covariances[k - 1] if k else covariance, Fs[k], noises[is_imu] * dt_s)
+        noise = noises[is_imu] * dt_s
+        noise[3:6] += table[k, 9] ** 2 * dt_s
+        noise[6:9] += table[k, 10] ** 2 * dt_s
+        covariances[k] = predict_covariance(covariances[k - 1] if k else covariance, Fs[k], noise)
     return covariances
 
 

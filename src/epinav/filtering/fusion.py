@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from scipy.special import chdtri
 
-from epinav.core.belief import Verdict
+from epinav.core.belief import Innovation, Verdict
 from epinav.core.geometry import Array
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
 from epinav.dynamics.kalman import update_covariance, whitener
@@ -38,6 +38,7 @@ class Trial:
     distance_squared: float
     log_likelihood: float
     position_information: float
+    whitened: Array
 
     @classmethod
     def of(
@@ -55,6 +56,10 @@ class Trial:
     @property
     def nis(self) -> float:
         return self.distance_squared / len(self.residual)
+
+    @property
+    def innovation(self) -> Innovation:
+        return Innovation(self.whitened, self.log_likelihood)
 
     @property
     def passes_gate(self) -> bool:
@@ -104,9 +109,9 @@ def _gate(degrees_of_freedom: int) -> float:
 
 
 @jit
-def _fit(P: Array, residual: Array, H: Array, R: Array) -> tuple[float, float, float]:
+def _fit(P: Array, residual: Array, H: Array, R: Array) -> tuple[float, float, float, Array]:
     W = whitener(H @ P @ H.T + R)
     white = W @ residual
     distance_squared = np.sum(white * white)
     log_likelihood = np.sum(np.log(np.diag(W))) - distance_squared / 2
-    return distance_squared, log_likelihood, np.sum((W @ H)[:, :3] ** 2)
+    return distance_squared, log_likelihood, np.sum((W @ H)[:, :3] ** 2), white

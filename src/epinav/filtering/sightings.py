@@ -56,7 +56,7 @@ class SightingFuser:
             verdict = Verdict.FROZEN
         else:
             best, verdict = self._associate(state, sighting)
-        nis = None if best is None else best.nis
+        nis, innovation = (None, None) if best is None else (best.nis, best.innovation)
         if best is not None and verdict is Verdict.OUTLIER and (tail := best.in_the_tail(_TAIL_NOISE)).passes_gate:
             best, verdict = tail, Verdict.FUSED
         if best is not None and verdict is Verdict.OUTLIER:
@@ -69,7 +69,7 @@ class SightingFuser:
         if verdict.was_fused:
             state = fuse(best, self._propagator)
         landmark = best.prior.bias_landmark
-        return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, nis, landmark)
+        return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, nis, landmark, innovation)
 
     def _associate(self, state: FilterState, sighting: Sighting) -> tuple[Trial | None, Verdict]:
         if self._expect_all is None:

@@ -18,7 +18,7 @@ class FilterState(NamedTuple):
     """The covariance is over the 15 inertial errors, then the `extras`.
 
     Attributes:
-        extras: Perception's bias states, then the errors of uncertain landmarks.
+        extras: Perception's bias states, then any of rotor drag, then the errors of uncertain landmarks.
         bias_landmark, bias_pose: The landmark last fused, and the pose it was seen from.
         digest: Of the last frame.
     """

@@ -53,9 +53,9 @@ def kind_of(bag: AnyReader, topic: str) -> str:
     return (bag.topics[topic].msgtype or "").rpartition("/")[2]
 
 
-def choose_topic(bag: AnyReader, kinds: Collection[str], wanted: str | None, option: str) -> str:
+def choose_topic(bag: AnyReader, kinds: Collection[str], wanted: str | None, option: str, besides: str = "") -> str:
     """The wanted topic, or else the only one of its kind. `option` is how the user would choose."""
-    usable = topics_of(bag, kinds)
+    usable = [name for name in topics_of(bag, kinds) if wanted or name.lstrip("/") != besides.lstrip("/")]
     found = [name for name in usable if wanted is None or name.lstrip("/") == wanted.lstrip("/")]
     if len(found) == 1:
         return found[0]

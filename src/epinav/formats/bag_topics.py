@@ -26,21 +26,22 @@ _MOST_DISORDER_S, _MOST_REPEATED = 1.0, 0.1
 
 def read_pose_track(bag: AnyReader, topic: str) -> PoseTrack:
     """Messages with no pose, which a tracker sends as NaN or a quaternion of zeros while lost, are left out."""
-    rows = _stamped_rows(bag, topic, _point if kind_of(bag, topic) in POINT_KINDS else _pose)
-    lengths = np.linalg.norm(rows[:, 4:], axis=1) if rows.shape[1] > 4 else np.ones(len(rows))
-    known = np.isfinite(rows).all(1) & (lengths > 0)
+    is_point = kind_of(bag, topic) in POINT_KINDS
+    rows = _stamped_rows(bag, topic, _point if is_point else _pose)
+    lengths = np.linalg.norm(rows[:, 4:8], axis=1)
+    known = np.isfinite(rows[:, :8]).all(1) & (lengths > 0)
     if not known.any():
         raise InputError(f"{topic} holds no finite pose with a quaternion")
     rows, lengths = rows[known], lengths[known]
     if (wrong := np.abs(lengths - 1) > 0.01).any():
         row = wrong.argmax()
         raise InputError(f"{topic} at {rows[row, 0]:.3f} s: the quaternion has length {lengths[row]:.3g}, not 1")
-    return PoseTrack(rows[:, 0], rows[:, 1:4], rows[:, 4:] / lengths[:, None] if rows.shape[1] > 4 else None)
+    return PoseTrack(rows[:, 0], rows[:, 1:4], None if is_point else rows[:, 4:8] / lengths[:, None], rows[:, 8:])
 
 
 def read_imu_rows(bag: AnyReader, topic: str) -> Array:
     """Rows of stamp, specific force and body rate."""
-    return _stamped_rows(bag, topic, lambda imu: (*_xyz(imu.linear_acceleration), *_xyz(imu.angular_velocity)))
+    return _stamped_rows(bag, topic, lambda imu: (*xyz(imu.linear_acceleration), *xyz(imu.angular_velocity)))
 
 
 def image_stamps(bag: AnyReader, topic: str) -> tuple[Array, Array]:
@@ -110,18 +111,26 @@ def _rows(bag: AnyReader, topic: str, values_of: Callable[[Any], tuple[float, ..
     return rows
 
 
-def _xyz(vector: Any) -> tuple[float, float, float]:
+def xyz(vector: Any) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
 
 
+def wxyz(quaternion: Any) -> tuple[float, float, float, float]:
+    return (quaternion.w, *xyz(quaternion))
+
+
 def _point(message: Any) -> tuple[float, ...]:
-    return _xyz(message.point)
+    return (*xyz(message.point), 1, 0, 0, 0, 0, 0)
 
 
 def _pose(message: Any) -> tuple[float, ...]:
+    """Position, quaternion, and the largest sd of position and of attitude, or zeros."""
+    variances = [0.0] * 6
     if hasattr(message, "transform"):
         position, turn = message.transform.translation, message.transform.rotation
+    elif hasattr(message.pose, "covariance"):
+        position, turn = message.pose.pose.position, message.pose.pose.orientation
+        variances = message.pose.covariance[::7].tolist()
     else:
-        pose = getattr(message.pose, "pose", message.pose)
-        position, turn = pose.position, pose.orientation
-    return (*_xyz(position), turn.w, *_xyz(turn))
+        position, turn = message.pose.position, message.pose.orientation
+    return (*xyz(position), *wxyz(turn), max(0, *variances[:3]) ** 0.5, max(0, *variances[3:]) ** 0.5)

@@ -42,11 +42,13 @@ def read_table(
     optional: Sequence[str] = (),
     kinds: Mapping[str, Column] | None = None,
     max_bytes: int = MAX_BYTES,
+    header: str | None = None,
 ) -> Table:
     """Other columns, blank rows, `#` comments and anything above the header are passed over.
 
     Args:
         kinds: By name, the columns that are not plain lengths, or roll, pitch and yaw.
+        header: With spaces between its names, for a format that has none of its own.
 
     Raises:
         InputError: Naming the file, the line and the cause.
@@ -56,8 +58,8 @@ def read_table(
     if all(column.units for column in wanted.values()):  # names must stay as they are written
         blocks = map(normalised, blocks)
     lines = next(blocks).split("\n")
-    header_index, delimiter = _find_header(path, lines, wanted, required)
-    rows = _Rows(path, lines[header_index], delimiter, wanted, header_index + 2)
+    header_index, delimiter = (-1, " ") if header else _find_header(path, lines, wanted, required)
+    rows = _Rows(path, header or lines[header_index], delimiter, wanted, header_index + 2)
     for block in itertools.chain(["\n".join(lines[header_index + 1 :])], blocks):
         rows.add(block)
     return rows.table()

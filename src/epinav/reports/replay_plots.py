@@ -1,0 +1,82 @@
+"""The figures of a replay's report."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from epinav.core.geometry import Array
+from epinav.replay.consistency import BAD_NIS, series_of
+from epinav.replay.run import Replay
+from epinav.replay.scoring import Score
+from epinav.reports.plots import ACCENT, DPI, INK
+
+_MOST_POINTS = 5000
+_BAD, _FAINT = "#c4122f", "#9aa4b0"
+_NIS_RANGE = (0.01, 1000)
+
+
+def innovations(result: Replay) -> Figure | None:
+    every, first_s = series_of(result.outcomes), result.log.imu.stamps_s[0]
+    if not every:
+        return None
+    figure = Figure((10, 0.9 + 1.9 * len(every)), dpi=DPI, layout="constrained")
+    rows = figure.subplots(len(every), sharex=True, squeeze=False)[:, 0]
+    for axes, (name, series) in zip(rows, every.items(), strict=True):
+        since_s, (edges, means) = series.stamps_s - first_s, series.stretches()
+        axes.plot(_few(since_s), _few(series.nis).clip(*_NIS_RANGE), ".", color=_FAINT, markersize=3, label="each")
+        axes.stairs(means, since_s[edges.clip(max=len(since_s) - 1)], baseline=None, color=INK, zorder=3, label="mean")
+        axes.axhline(1, color=ACCENT, linewidth=1, label="honest")
+        axes.axhline(BAD_NIS, color=_BAD, linewidth=0.8, linestyle="--", label="limit of the mean")
+        spans = [(first, last - first) for first, last in result.consistency.checks[name].bad_stretches_s]
+        axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), color=_BAD, alpha=0.1)
+        axes.set(yscale="log", ylim=(_NIS_RANGE[0] / 1.3, _NIS_RANGE[1] * 1.3), ylabel=f"NIS of {name}")
+    return _finished(figure, rows)
+
+
+def from_above(result: Replay, scored: Score | None) -> Figure:
+    """A filter that ran away is cut off at the edge of what was measured."""
+    figure = Figure((10, 6), dpi=DPI, layout="constrained")
+    axes, poses = figure.add_subplot(xlabel="x [m]", ylabel="y [m]"), result.log.poses
+    if poses is not None:
+        axes.plot(*_few(poses.positions_m)[:, :2].T, ".", color=_FAINT, markersize=3, label="poses")
+    if scored is not None:
+        axes.plot(*_few(scored.truth.positions_m)[:, :2].T, color=INK, linewidth=1.6, label="truth")
+    path_m = _few(result.estimates.positions_m)[:, :2].copy()
+    if axes.lines:
+        lower_m, upper_m = axes.dataLim.get_points()
+        path_m[np.abs(path_m - (lower_m + upper_m) / 2).max(1) > (upper_m - lower_m).max() + 0.5] = np.nan
+    axes.plot(*path_m.T, color=ACCENT, linewidth=0.9, label="estimate")
+    axes.set_aspect("equal", "datalim")
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure
+
+
+def bounds(result: Replay, scored: Score | None) -> Figure:
+    """Each observed axis's 3-sigma band, with the error inside it if there is a truth."""
+    found, first_s, shown = result.estimates, result.log.imu.stamps_s[0], result.observed_axes or [0, 1, 2]
+    figure = Figure((10, 0.9 + 1.4 * len(shown)), dpi=DPI, layout="constrained")
+    rows = figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
+    for axes, axis in zip(rows, shown, strict=True):
+        band_m = 3 * np.sqrt(_few(found.covariances[:, axis, axis]))
+        axes.fill_between(
+            _few(found.stamps_s) - first_s, -band_m, band_m, color=ACCENT, alpha=0.3, lw=0, label="3 sigma"
+        )
+        reach_m = np.percentile(band_m, 98)
+        if scored is not None:
+            errors_m = np.full(len(found.stamps_s), np.nan)
+            errors_m[scored.rows] = found.positions_m[scored.rows, axis] - scored.truth.positions_m[:, axis]
+            axes.plot(_few(found.stamps_s) - first_s, _few(errors_m), color=INK, lw=0.8, label="estimate minus truth")
+            reach_m = max(reach_m, np.percentile(np.abs(errors_m[scored.rows]), 98))
+        axes.set(ylabel=f"{'xyz'[axis]} [m]", ylim=(-1.4 * reach_m, 1.4 * reach_m))
+    return _finished(figure, rows)
+
+
+def _few(values: Array) -> Array:
+    return values[:: len(values) // _MOST_POINTS + 1]
+
+
+def _finished(figure: Figure, rows: Array) -> Figure:
+    first: Axes = rows[0]
+    rows[-1].set_xlabel("time from the start of the log [s]")
+    figure.legend(*first.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    return figure
