@@ -20,6 +20,7 @@ class Settings:
         plain_metrics: Leave metrics without TLS and token, even with credentials.
         deadline_s: Of a call that brings none.
         keepalive_s: A client that is silent for this long is pinged, and has as long again to answer.
+        allowed_sims, recordings: The AirSims that the sim bridge may reach, and the recordings that it plays.
     """
 
     port: int = 0
@@ -35,10 +36,12 @@ class Settings:
     keepalive_s: float = 5.0
     foothold_model: str = "broad"
     reactive_model: str = "reactive"
+    allowed_sims: tuple[str, ...] = ()
+    recordings: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         try:
-            is_loopback = ipaddress.ip_address(self.ip).is_loopback
+            is_loopback = self.is_loopback
         except ValueError:
             raise InputError(f"--host must be an IP address of this machine, got {self.host!r}") from None
         if not (is_loopback or self.credentials or self.insecure):
@@ -54,6 +57,10 @@ class Settings:
     @property
     def ip(self) -> str:
         return "127.0.0.1" if self.host == "localhost" else self.host
+
+    @property
+    def is_loopback(self) -> bool:
+        return ipaddress.ip_address(self.ip).is_loopback
 
     def address(self, port: int) -> str:
         return f"[{self.ip}]:{port}" if ":" in self.ip else f"{self.ip}:{port}"

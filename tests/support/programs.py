@@ -13,12 +13,15 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
+def needs(found, what):
+    """Without it the test is skipped, or under EPINAV_TEST_NO_SKIPS fails."""
+    if found is None:
+        (pytest.fail if os.environ.get("EPINAV_TEST_NO_SKIPS") else pytest.skip)(f"needs {what}")
+    return found
+
+
 def program(name):
-    """Its path. Without it the test is skipped, or under EPINAV_TEST_NO_SKIPS fails."""
-    path = shutil.which(name)
-    if path is None:
-        (pytest.fail if os.environ.get("EPINAV_TEST_NO_SKIPS") else pytest.skip)(f"needs {name}")
-    return path
+    return needs(shutil.which(name), name)
 
 
 def free_port():

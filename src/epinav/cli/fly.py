@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from epinav.cli.common import JsonOption, OverwriteOption, print_run, progress, stop_on_signal
-from epinav.cli.remote import CredentialsOption, RemoteOption, ServiceOption, check_remote, connected
+from epinav.cli.common import JsonOption, OverwriteOption, print_run
+from epinav.cli.remote import (
+    LEVEL,
+    CredentialsOption,
+    DroneSimOption,
+    RemoteOption,
+    Run,
+    ServiceOption,
+    TrackFormatOption,
+)
 from epinav.core.errors import InputError
 
 if TYPE_CHECKING:
     from epinav.core.track import Track
+    from epinav.runs.fly_setup import FlyParts, FlySetup
+    from epinav.runs.services import Services
 
 _USUAL_NOISE = 1
 
@@ -34,7 +47,12 @@ def fly(
     seed: Annotated[
         int, typer.Option(metavar="S", min=0, max=2**63 - 1, help="Of the circle, the scenery, gusts and noise.")
     ] = 0,
-    track: Annotated[Path | None, typer.Option(metavar="FILE", help="A track as CSV, in place of the circle.")] = None,
+    track: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="In place of the circle: a track as CSV, or level, for AirSim's own gates."),
+    ] = None,
+    track_format: TrackFormatOption = "epinav",
+    sim: DroneSimOption = "builtin",
     clockwise: Annotated[bool, typer.Option("--clockwise", help="Fly the circle the other way round.")] = False,
     gates: Annotated[
         int | None,
@@ -59,42 +77,44 @@ def fly(
     """Fly through gates with no map, until the first miss, and write a run folder."""
     from epinav.core.reactive import Rule
     from epinav.core.scenario import Fault
-    from epinav.formats.output_folder import dated_folder, require_free, writing_to
     from epinav.reactive.model import ReactiveModel
-    from epinav.runs.fly_setup import FlySetup, local_fly_parts
+    from epinav.runs.fly_setup import FlySetup
 
-    course, faults = _track(track, noise, clockwise, seed), tuple(map(Fault.parse, fault or ()))
-    setup = FlySetup(course, ReactiveModel(model), Rule.parse(rule), seed, gates, pace, realtime, faults)
-    if out is not None:
-        require_free(out, overwrite)
+    run = Run("fly", remote, service, credentials, out, overwrite)
+    if track is not None and (noise is not None or clockwise):
+        raise InputError("--noise and --clockwise shape the circle, so they do not go with --track")
+    course = run.level_track(sim) if track == LEVEL else _track(track, track_format, noise, clockwise, seed)
+    faults = tuple(map(Fault.parse, fault or ()))
+    setup = FlySetup(course, ReactiveModel(model), Rule.parse(rule), seed, gates, pace, realtime, faults, sim=sim)
+    setup = replace(setup, vehicle=setup.scenario.vehicle)
     setup.model.check_files()
+    from epinav.reports.fly_folder import fly_into
 
-    check_remote(remote, service, credentials)
-    with progress() as show, ExitStack() as stack:
-        show("Warming up; the first run compiles for about half a minute", 0)
-        from epinav.reports.fly_folder import fly_into
-
-        if remote:
-            from epinav.runs.remote_fly import remote_fly_parts
-
-            parts = connected(remote_fly_parts, setup, service, credentials, stack)
-        else:
-            parts = local_fly_parts(setup)
-        out = out or dated_folder(Path("runs"), "fly")
-        with stop_on_signal() as stop, writing_to(out, overwrite) as folder:
-            summary = fly_into(folder, setup, parts, stop, show)
+    summary, out = run.carry_out(partial(_parts, setup), lambda folder, *rest: fly_into(folder, setup, *rest))
     for missed in (each for each in faults if each.start_s > summary.simulated_s):
         typer.echo(f"The flight ended before {missed} began.", err=True)
     print_run(summary, out, as_json, summary.was_judged)
 
 
-def _track(path: Path | None, noise: int | None, clockwise: bool, seed: int) -> Track:
+@contextmanager
+def _parts(setup: FlySetup, services: Services | None) -> Iterator[FlyParts]:
+    if services is not None:
+        from epinav.runs.remote_fly import remote_fly_parts
+
+        with remote_fly_parts(setup, services) as parts:
+            yield parts
+        return
+    from epinav.runs.fly_setup import local_fly_parts
+
+    with closing((parts := local_fly_parts(setup)).world):
+        yield parts
+
+
+def _track(path: str | None, file_format: str, noise: int | None, clockwise: bool, seed: int) -> Track:
     if path is None:
         from epinav.sim.circle_track import circle_track
 
         return circle_track(_USUAL_NOISE if noise is None else noise, seed, clockwise)
-    if noise is not None or clockwise:
-        raise InputError("--noise and --clockwise shape the circle, so they do not go with --track")
     from epinav.formats.track_file import read_track
 
-    return read_track(path)
+    return read_track(path, file_format)

@@ -3,28 +3,44 @@
 from __future__ import annotations
 
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from epinav.cli.common import JsonOption, ModelOption, OverwriteOption, print_run, progress, stop_on_signal
-from epinav.cli.remote import CredentialsOption, RemoteOption, ServiceOption, check_remote, connected
+from epinav.cli.common import JsonOption, ModelOption, OverwriteOption, print_run
+from epinav.cli.remote import (
+    LEVEL,
+    CredentialsOption,
+    DroneSimOption,
+    RemoteOption,
+    Run,
+    ServiceOption,
+    TrackFormatOption,
+)
 from epinav.core.errors import InputError
 
 if TYPE_CHECKING:
     from epinav.core.track import Track
     from epinav.runs.parts import Parts
+    from epinav.runs.services import Services
     from epinav.runs.setup import RaceSetup
 
 
 def race(
     track: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="A track as CSV, or random:SEED. [default: the bundled loop]"),
+        typer.Option(
+            metavar="FILE",
+            help="A track as CSV; random:SEED; or level, for AirSim's own gates. [default: the bundled loop]",
+        ),
     ] = None,
-    laps: Annotated[int, typer.Option(metavar="N")] = 3,
+    track_format: TrackFormatOption = "epinav",
+    laps: Annotated[int | None, typer.Option(metavar="N", help="[default: 3, or 1 of an open track]")] = None,
+    sim: DroneSimOption = "builtin",
     seed: Annotated[int, typer.Option(metavar="S", help="Of the scenery, the gusts and every sensor's noise.")] = 0,
     model: ModelOption = "epistemic",
     noise: Annotated[
@@ -63,53 +79,48 @@ def race(
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Fly a track of gates in the built-in simulator, and write a run folder."""
+    """Fly a track of gates in the built-in simulator or AirSim, and write a run folder."""
     from epinav.core.scenario import Fault, Scenario
-    from epinav.formats.output_folder import dated_folder, require_free, writing_to
     from epinav.models.folder import Model
     from epinav.runs.setup import RaceSetup
 
-    gates, loaded = _track(track), Model(model)
-    camera = None if no_camera else loaded.manifest.camera
-    scenario = Scenario(gates, laps, seed, camera, not no_gps, realtime, tuple(map(Fault.parse, fault or ())))
-    setup = RaceSetup(scenario, loaded, noise, planner, map_error)
-    if out is not None:
-        require_free(out, overwrite)
+    run = Run("race", remote, service, credentials, out, overwrite)
+    gates, loaded = run.level_track(sim) if track == LEVEL else _track(track, track_format), Model(model)
+    laps = (1 if gates.is_open else 3) if laps is None else laps
+    camera, faults = None if no_camera else loaded.manifest.camera, tuple(map(Fault.parse, fault or ()))
+    scenario = Scenario(gates, laps, seed, camera, not no_gps, realtime, faults, sim=sim)
+    setup = RaceSetup(scenario, loaded, noise, planner, map_error, scenario.vehicle)
     loaded.check_files()
+    from epinav.reports.run_folder import race_into
+    from epinav.runs.summary import FINISHED
 
-    check_remote(remote, service, credentials)
-    with progress() as show, ExitStack() as stack:
-        show("Warming up; the first run compiles for about a minute", 0)
-        from epinav.reports.run_folder import race_into
-        from epinav.runs.summary import FINISHED
-
-        if remote:
-            from epinav.runs.remote import remote_parts
-
-            parts = connected(remote_parts, setup, service, credentials, stack)
-        else:
-            parts = _local_parts(setup)
-        out = out or dated_folder(Path("runs"), "race")
-        with stop_on_signal() as stop, writing_to(out, overwrite) as folder:
-            summary = race_into(folder, setup, parts, stop, show)
+    summary, out = run.carry_out(partial(_parts, setup), lambda folder, *rest: race_into(folder, setup, *rest))
     print_run(summary, out, as_json, summary.ended == FINISHED)
 
 
-def _local_parts(setup: RaceSetup) -> Parts:
+@contextmanager
+def _parts(setup: RaceSetup, services: Services | None) -> Iterator[Parts]:
+    if services is not None:
+        from epinav.runs.remote import remote_parts
+
+        with remote_parts(setup, services) as parts:
+            yield parts
+        return
     from epinav.runs.local import local_parts
 
     if ":" in setup.filter:
         sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
-    return local_parts(setup)
+    with closing((parts := local_parts(setup)).world):
+        yield parts
 
 
-def _track(name: str | None) -> Track:
+def _track(name: str | None, file_format: str) -> Track:
     from epinav.formats.track_file import read_track
 
     if name is None:
         return read_track()
     if not name.startswith("random:"):
-        return read_track(name)
+        return read_track(name, file_format)
     from epinav.sim.random_tracks import random_track
 
     seed = name.removeprefix("random:")

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from epinav.cli.common import stop_on_signal
+from epinav.cli.remote import TrackFormatOption, quiet_grpc
+from epinav.cli.serve_airsim import serve_airsim
 from epinav.core.errors import InputError
 from epinav.rpc.transport import PORTS
 
@@ -26,8 +28,16 @@ RedisUrl = Annotated[
 
 
 def serve(
-    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of {', '.join(PORTS)}.")],
-    port: Annotated[int | None, _option("port", "P", "7451 to 7455 by default, in the order above; 0 for any.")] = None,
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME",
+            help=f"One of {', '.join(PORTS)}; or airsim, the built-in simulator behind AirSim's protocol.",
+        ),
+    ],
+    port: Annotated[
+        int | None, _option("port", "P", "7451 to 7455 by default, in the order above, and 41451; 0 for any.")
+    ] = None,
     metrics_port: Annotated[int | None, _option("metrics-port", "P", "The port plus 100 by default.")] = None,
     host: Annotated[str | None, _option("host", "IP", "Where to listen. [default: 127.0.0.1]")] = None,
     model: ServedModel = "epistemic",
@@ -46,15 +56,47 @@ def serve(
     require_cuda: Annotated[bool, _option("require-cuda", None, "Fail unless perception runs on a GPU.")] = False,
     deadline: Annotated[float, _option("deadline", "SECONDS", "For calls that bring none.")] = 5.0,
     check: Annotated[bool, typer.Option("--check", help="Load and warm up, then exit without listening.")] = False,
+    allow_sim: Annotated[
+        list[str] | None,
+        _option(
+            "allow-sim",
+            "airsim://HOST:PORT",
+            "For sim_bridge: one that runs may use, besides loopback; may be repeated.",
+        ),
+    ] = None,
+    replay: Annotated[
+        list[Path] | None,
+        _option("replay", "PATH", "For sim_bridge: a recording to offer as a source; may be repeated."),
+    ] = None,
+    dialect: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For airsim: airsim, airsim-1.5, colosseum or cosys.")
+    ] = None,
+    sim_settings: Annotated[
+        Path | None, typer.Option("--settings", metavar="FILE", help="For airsim: a settings.json.")
+    ] = None,
+    track: Annotated[Path | None, typer.Option(metavar="FILE", help="For airsim: gates to put in the level.")] = None,
+    track_format: TrackFormatOption = "epinav",
+    seed: Annotated[
+        int | None, typer.Option(metavar="S", min=0, help="For airsim: of the scenery and the noise.")
+    ] = None,
+    gusts: Annotated[bool, typer.Option("--gusts", help="For airsim: gusts, and a mass that is a little off.")] = False,
+    fault: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="For airsim: as docs/airsim.md lists; may be repeated.")
+    ] = None,
 ) -> None:
-    """Run one gRPC service until SIGTERM or Ctrl-C. Logs are JSON lines on stderr."""
+    """Run one service until SIGTERM or Ctrl-C. Logs are JSON lines on stderr."""
     name = name.replace("-", "_")
-    if name not in PORTS:
-        raise InputError(f"unknown service {name!r}: choose from {', '.join(PORTS)}")
+    if name not in (*PORTS, "airsim"):
+        raise InputError(f"unknown service {name!r}: choose from {', '.join(PORTS)}, airsim")
+    if name == "airsim":
+        if open_as or credentials:
+            raise InputError("AirSim's protocol has no TLS and no token")
+        return serve_airsim(host, port, insecure, check, dialect, sim_settings, track, track_format, seed, gusts, fault)
+    if dialect or sim_settings or track or seed or gusts or fault:
+        raise InputError("--dialect, --settings, --track, --seed, --gusts and --fault are for epinav serve airsim")
     if open_as and credentials:
         raise InputError("give --open-as or --credentials, not both")
-    # Read when the libraries load, so this comes before them.
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    quiet_grpc()  # these are read when the libraries load, so they come before them
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("PROMETHEUS_DISABLE_CREATED_SERIES", "True")
     from epinav_services.common import server
@@ -77,13 +119,16 @@ def serve(
         deadline,
         foothold_model=foothold_model,
         reactive_model=reactive_model,
+        allowed_sims=tuple(allow_sim or ()),
+        recordings=tuple(replay or ()),
     )
     log_as_json(name)
     if check:
         server.Server(name, settings).warm_up()
-        return
+        return None
     with stop_on_signal() as stop:
         server.serve(name, settings, stop)
+    return None
 
 
 def credentials(

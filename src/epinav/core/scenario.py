@@ -8,7 +8,9 @@ from epinav.core.camera import Camera
 from epinav.core.checks import require_few
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
+from epinav.core.sim_address import AIRSIM_VEHICLE, BUILTIN, AirSimAddress
 from epinav.core.track import Gate, Track, check_landmarks
+from epinav.core.vehicle import Vehicle
 
 MAX_LAPS = MAX_FAULTS = 100
 TICK_S = 0.02
@@ -58,6 +60,8 @@ class Scenario:
     faults: tuple[Fault, ...] = ()
     gps_gap: bool = True
     """Whether GPS is withheld in `GPS_GAP_M`."""
+    sim: str = BUILTIN
+    """Or an `AirSimAddress`."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.laps <= MAX_LAPS:
@@ -70,6 +74,21 @@ class Scenario:
         require_few("faults", self.faults, MAX_FAULTS)
         if self.camera is not None:
             self.camera.check()
+        if self.airsim is not None and self.faults:
+            raise InputError("faults can be staged only in the built-in simulator")
+
+    @property
+    def airsim(self) -> AirSimAddress | None:
+        return None if self.sim == BUILTIN else AirSimAddress.parse(self.sim)
+
+    @property
+    def vehicle(self) -> Vehicle:
+        """The one that its simulator flies, unless told of another."""
+        return Vehicle() if self.airsim is None else AIRSIM_VEHICLE
+
+    @property
+    def camera_hz(self) -> float:
+        return 0 if self.camera is None else CAMERA_HZ if self.airsim is None else self.airsim.fps
 
     @property
     def gates(self) -> tuple[Gate, ...]:
@@ -79,11 +98,15 @@ class Scenario:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Truth:
-    """`state` is position, velocity and quaternion. `in_band` is whether that lies in `GPS_GAP_M`."""
+    """`state` is position, velocity and quaternion. `in_band` is whether that lies in `GPS_GAP_M`.
+
+    `touching` is whether the drone is in contact with anything, from a simulator that judges that itself.
+    """
 
     stamp_s: float
     state: Array
     in_band: bool
+    touching: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ MAX_LANDMARKS = 1000
 GATE_OPENING_M = 1.6
 GATE_BAR_M = 0.2
 """A gate's frame is made of square bars this thick."""
+_SHORT_WAY_BACK_M, _LOWEST_GATE_M = 16.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,22 @@ class Track:
         if len(self.gates) > 1:  # stay clear of the last gate, which often stands on that axis
             run_up_m = min(run_up_m, 0.75 * float(np.linalg.norm(self.gates[-1].position_m - first.position_m)))
         return Landmark(first.position_m - run_up_m * first.R_world_landmark[:, 0], first.yaw_rad)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it ends so far from its first gate, and facing so wrongly, that a second lap makes no sense."""
+        legs_m = np.diff([gate.position_m for gate in (*self.gates, self.gates[0])], axis=0)
+        *lengths_m, closing_m = np.linalg.norm(legs_m, axis=1)
+        leads_on = all(legs_m[-1] @ gate.R_world_landmark[:, 0] > 0 for gate in (self.gates[0], self.gates[-1]))
+        return not lengths_m or (not leads_on and bool(closing_m > max(2 * max(lengths_m), _SHORT_WAY_BACK_M)))
+
+    def lifted(self, height_m: float) -> Track:
+        rise_m = np.array([0.0, 0.0, height_m])
+        return Track(tuple(replace(gate, position_m=gate.position_m + rise_m) for gate in self.gates), self.name)
+
+    def above_ground(self) -> Track:
+        """With its lowest gate at 2 m. For levels whose heights are not measured from the ground."""
+        return self.lifted(_LOWEST_GATE_M - min(float(gate.position_m[2]) for gate in self.gates))
 
     def mirrored(self) -> Track:
         """The same track with left and right exchanged."""

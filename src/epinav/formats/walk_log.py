@@ -18,12 +18,12 @@ class WalkLog(RosLog):
     def __init__(self, file: BinaryIO, metadata: Mapping[str, str]) -> None:
         super().__init__(file, metadata, grid_map.types())
 
-    def maps(self, elevation: Grid, occupancy: Array) -> None:
-        self._write("/elevation", "GridMap", 0.0, "map", *grid_map.grid_map_fields(elevation, self._types))
+    def maps(self, elevation: Grid, occupancy: Array, stamp_s: float = 0.0) -> None:
+        self._write("/elevation", "GridMap", stamp_s, "map", *grid_map.grid_map_fields(elevation, self._types))
         extent, loaded = elevation.extent, self._types["Time"](0, 0)
         corner = self._level_pose(np.array([*extent.origin_m, 0.0]))
         info = self._types["MapMetaData"](loaded, extent.resolution_m, extent.columns, extent.rows, corner)
-        self._write("/costmap", "OccupancyGrid", 0.0, "map", info, occupancy.ravel())
+        self._write("/costmap", "OccupancyGrid", stamp_s, "map", info, occupancy.ravel())
 
     def tick(self, truth: WalkTruth, pose: Array, command: Array, planned_poses: Array) -> None:
         stamp_s, types = truth.stamp_s, self._types

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from epinav.core.belief import Belief
-from epinav.core.geometry import GRAVITY_MPS2, Array, rotation_from_quaternion
+from epinav.core.geometry import GRAVITY_MPS2, Array, rotation_from_quaternion, rotation_from_yaw
 from epinav.core.vehicle import Command, Vehicle
+from epinav.core.velocity_command import VelocityCommand
 
 COMMAND_LIFE_S = 0.3
 _VELOCITY_GAIN_PER_S, _TILT_GAIN_PER_S, _OBSERVER_RADPS = 5.0, 14.0, 3.0
@@ -45,7 +46,9 @@ class VelocityHold:
         # Height comes first: the thrust is whatever gives the vertical force at the present tilt.
         self._thrust_mps2 = min(force[2] / max(R_world_body[2, 2], 0.5), vehicle.max_thrust_n / vehicle.mass_kg)
         limits = np.array(vehicle.max_body_rate_radps)
-        return Command(float(self._thrust_mps2 * vehicle.mass_kg), np.minimum(np.maximum(rates, -limits), limits))
+        thrust_n, rates = float(self._thrust_mps2 * vehicle.mass_kg), np.minimum(np.maximum(rates, -limits), limits)
+        R_world_heading = rotation_from_yaw(math.atan2(R_world_body[1, 0], R_world_body[0, 0]))
+        return VelocityCommand(thrust_n, rates, self._velocity_mps @ R_world_heading, self._yaw_rate_radps)
 
     def _observe_push(self, belief: Belief, up: Array) -> None:
         """Gusts and a wrong mass show as velocity that thrust and drag do not explain."""

@@ -48,8 +48,10 @@ def walk_into(
     ):
         rows = csv.writer(trajectory, lineterminator="\n")
         rows.writerow(_COLUMNS.split(","))
-        log.maps(walk.elevation, occupancy(walk.layers))
+        log.maps(first := walk.elevation, occupancy(walk.layers))
         result = walk.run([record], stop)
+        if result.elevation is not first:
+            log.maps(result.elevation, occupancy(result.layers), result.summary.walk_time_s)
     write_log(folder / FOOTHOLDS_FILE, result.footfalls.log)
     (folder / SUMMARY_FILE).write_text(result.summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
     on_progress("Writing the report", 1)

@@ -8,8 +8,10 @@ from epinav.core.camera import Camera
 from epinav.core.checks import require_few
 from epinav.core.scenario import MAX_FAULTS, Fault, FaultKind, Scenario, Truth
 from epinav.core.sensors import Readings
+from epinav.core.sim_address import BUILTIN
 from epinav.core.track import MAX_LANDMARKS, Track
 from epinav.core.vehicle import Command, Vehicle
+from epinav.core.velocity_command import VelocityCommand
 from epinav.rpc import sensing, values
 from epinav.rpc.values import EnumCodec, read_vector, write_vector
 from epinav.v1 import sim_bridge_pb2
@@ -38,6 +40,7 @@ def write_scenario(scenario: Scenario, vehicle: Vehicle) -> sim_bridge_pb2.Scena
         realtime=scenario.realtime,
         faults=[vars(fault) | {"kind": _FAULT_KINDS.write[fault.kind]} for fault in scenario.faults],
         vehicle=values.write_vehicle(vehicle),
+        sim="" if scenario.sim == BUILTIN else scenario.sim,
     )
 
 
@@ -53,17 +56,24 @@ def read_scenario(message: sim_bridge_pb2.Scenario) -> tuple[Scenario, Vehicle]:
         message.realtime,
         tuple(Fault(_FAULT_KINDS.read(f.kind, "fault.kind"), f.start_s, f.duration_s) for f in message.faults),
         not message.gps_in_band,
+        message.sim or BUILTIN,
     )
     return scenario, values.read_vehicle(message.vehicle)
 
 
 def write_command(command: Command) -> sim_bridge_pb2.Command:
     rates = write_vector(command.body_rate_radps, "command.body_rate_radps")
-    return sim_bridge_pb2.Command(thrust_n=command.thrust_n, body_rate_radps=rates)
+    aim: dict[str, Any] = {}
+    if isinstance(command, VelocityCommand):
+        aim = {"velocity_mps": write_vector(command.velocity_mps), "yaw_rate_radps": command.yaw_rate_radps}
+    return sim_bridge_pb2.Command(thrust_n=command.thrust_n, body_rate_radps=rates, **aim)
 
 
 def read_command(message: sim_bridge_pb2.Command) -> Command:
-    return Command(message.thrust_n, read_vector(message.body_rate_radps))
+    rates = read_vector(message.body_rate_radps)
+    if message.HasField("velocity_mps"):
+        return VelocityCommand(message.thrust_n, rates, read_vector(message.velocity_mps), message.yaw_rate_radps)
+    return Command(message.thrust_n, rates)
 
 
 def write_step(readings: Readings, truth: Truth) -> sim_bridge_pb2.FlyResponse:
@@ -77,6 +87,7 @@ def write_step(readings: Readings, truth: Truth) -> sim_bridge_pb2.FlyResponse:
             "velocity_mps": write_vector(truth.state[3:6]),
             "attitude": values.write_quaternion(truth.state[6:]),
             "in_band": truth.in_band,
+            "touching": truth.touching,
         },
     )
 
@@ -90,4 +101,5 @@ def read_step(message: sim_bridge_pb2.FlyResponse) -> tuple[Readings, Truth]:
     )
     truth = message.truth
     state = (read_vector(truth.position_m), read_vector(truth.velocity_mps), values.read_quaternion(truth.attitude))
-    return readings, Truth(message.stamp_s, np.concatenate(state), truth.in_band)
+    touching = truth.touching if truth.HasField("touching") else None
+    return readings, Truth(message.stamp_s, np.concatenate(state), truth.in_band, touching)

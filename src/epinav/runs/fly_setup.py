@@ -12,6 +12,7 @@ from epinav.core.errors import InputError
 from epinav.core.reactive import LatentSamples, Memory, Rule, Sampling, Steering
 from epinav.core.scenario import MAX_LAPS, Fault, Scenario, Score
 from epinav.core.sensors import Frame
+from epinav.core.sim_address import BUILTIN
 from epinav.core.track import Track
 from epinav.core.vehicle import Vehicle
 from epinav.reactive.gate_pose import CAMERA, FARTHEST_M
@@ -40,6 +41,7 @@ class FlySetup:
     realtime: bool = False
     faults: tuple[Fault, ...] = ()
     vehicle: Vehicle = field(default_factory=Vehicle)
+    sim: str = BUILTIN
 
     def __post_init__(self) -> None:
         if not _PACES[0] <= self.pace <= _PACES[1]:
@@ -64,11 +66,14 @@ class FlySetup:
     def scenario(self) -> Scenario:
         """GPS has no gaps, since they would tell where gates are. It serves only to hold a velocity."""
         laps = math.ceil(self.gates_total / len(self.track.gates))
-        return Scenario(self.track, laps, self.seed, CAMERA, True, self.realtime, self.faults, gps_gap=False)
+        return Scenario(
+            self.track, laps, self.seed, CAMERA, True, self.realtime, self.faults, gps_gap=False, sim=self.sim
+        )
 
     def describe(self) -> dict[str, str | int | float | bool | list[str]]:
         return {
             "track": self.track.name,
+            "sim": self.sim,
             "seed": self.seed,
             "model": self.model.name,
             "model_hash": self.model.hash,
@@ -101,9 +106,10 @@ class FlyParts:
 
 
 def local_fly_parts(setup: FlySetup) -> FlyParts:
-    """Every part is compiled and warm when this returns."""
+    """Every part is compiled and warm when this returns. Close the world afterwards, if it is AirSim's."""
     from epinav.reactive.encoding import LatentEncoder
     from epinav.reactive.steering import Steerer
-    from epinav.sim.simulator import Simulator
+    from epinav.sim.worlds import open_world
 
-    return FlyParts(Simulator(setup.scenario, setup.vehicle), LatentEncoder(setup.model), Steerer(setup.model))
+    encoding, deciding = LatentEncoder(setup.model), Steerer(setup.model)
+    return FlyParts(open_world(setup.scenario, setup.vehicle), encoding, deciding)

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from epinav.core.errors import EpinavError
 from epinav.core.plan import Plan, PlanRequest
+from epinav.core.scenario import Scenario
 from epinav.core.sensors import Frame, Sighting
+from epinav.core.vehicle import Vehicle
 from epinav.filtering.filter import Filter
 from epinav.filtering.noise_models import NoiseModel
 from epinav.models.field_slice import position_sd_slice
@@ -17,9 +19,9 @@ from epinav.perception.perceiver import Perceiver
 from epinav.planning.planner import Planner
 from epinav.runs.navigator import gates_ahead
 from epinav.runs.noise_choice import named_noise
-from epinav.runs.parts import Parts
+from epinav.runs.parts import Parts, World
 from epinav.runs.setup import RaceSetup
-from epinav.sim.simulator import Simulator
+from epinav.sim.worlds import open_world
 
 if TYPE_CHECKING:
     from epinav.planning.paper.planner import PaperPlanner
@@ -70,12 +72,12 @@ def paper_planner(name: str, seeds: Planner) -> "PaperPlanner":
     return PaperPlanner(seeds, noise, int(iterations or ITERATIONS))
 
 
-def local_parts(setup: RaceSetup) -> Parts:
-    """Every part is compiled and warm when this returns."""
+def local_parts(setup: RaceSetup, world: Callable[[Scenario, Vehicle], World] = open_world) -> Parts:
+    """Every part is compiled and warm when this returns. Close the world afterwards, if it is AirSim's."""
     model, scenario = setup.model, setup.scenario
     noise, planner = named_noise(setup.filter, model), Planner(model)
     estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
     planner.warm_up(gates_ahead(setup.map), rare_shapes=scenario.realtime)
     plan = paper_planner(setup.planner, planner).plan if setup.has_paper_planner else planner.plan
     perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(plan, scenario.realtime)
-    return Parts(Simulator(scenario, setup.vehicle), perception, estimator, planning, partial(position_sd_slice, model))
+    return Parts(world(scenario, setup.vehicle), perception, estimator, planning, partial(position_sd_slice, model))

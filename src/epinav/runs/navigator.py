@@ -7,7 +7,6 @@ from epinav.core.errors import EpinavError
 from epinav.core.plan import Goal, Plan, PlanRequest, Sensing, Trajectory
 from epinav.core.progress import GateProgress
 from epinav.core.scenario import (
-    CAMERA_HZ,
     GPS_ATTITUDE_SD_RAD,
     GPS_GAP_M,
     GPS_HZ,
@@ -44,8 +43,7 @@ class Navigator:
         self.trouble = ""
         self._planning, self._vehicle, self._method = planning, setup.vehicle, setup.method
         self._realtime, self._gates_ahead = scenario.realtime, gates_ahead(setup.map)
-        camera_hz, gps_hz = CAMERA_HZ * (scenario.camera is not None), GPS_HZ * scenario.gps
-        self._sensing = Sensing(camera_hz, gps_hz, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
+        self._sensing = Sensing(scenario.camera_hz, GPS_HZ * scenario.gps, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
         self._estimated = self._asked_with = landmark_rows(self._mapped)
         self._pending: PendingPlan | None = None
         self._asked_s, self._seen_s = -np.inf, setup.start.stamp_s

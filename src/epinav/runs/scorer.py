@@ -60,12 +60,15 @@ class Scorer:
         start_m, end_m = self._position_m, truth.state[:3]
         self.progress.move_to(truth.stamp_s, end_m)
         self.hit_ground = bool(end_m[2] < self._radius_m)
-        offsets_m, step_m = self._centres_m - end_m, end_m - start_m
-        near = np.flatnonzero((offsets_m * offsets_m).sum(1) < (self._reach_m + (step_m @ step_m) ** 0.5) ** 2)
-        touching = any(self._gates[index].swept_distance_m(start_m, end_m) < self._radius_m for index in near)
+        touching = self._touches_a_frame(start_m, end_m) if truth.touching is None else truth.touching
         if self.hit_ground or (touching and not self._touching):
             self.history.collisions_m.append(end_m)
         self._position_m, self._touching = end_m, touching
+
+    def _touches_a_frame(self, start_m: Array, end_m: Array) -> bool:
+        offsets_m, step_m = self._centres_m - end_m, end_m - start_m
+        near = np.flatnonzero((offsets_m * offsets_m).sum(1) < (self._reach_m + (step_m @ step_m) ** 0.5) ** 2)
+        return any(self._gates[index].swept_distance_m(start_m, end_m) < self._radius_m for index in near)
 
     def score(self) -> Score:
         history, passed = self.history, self.progress.passed

@@ -36,8 +36,13 @@ class RaceSetup:
             raise InputError(f"the map error must be from 0 to {_MOST_MAP_ERROR_M:g} m, got {self.map_error_m}")
         if not re.fullmatch(r"belief|direct|paper(-learned)?(:[1-9][0-9]{0,5})?", self.planner):
             raise InputError(f"unknown planner {self.planner!r}: choose from belief, direct, paper, paper-learned")
-        if len(self.scenario.track.gates) == 1 < self.scenario.laps:
-            raise InputError(f"{self.scenario.track.name} has one gate, which makes no loop: add --laps 1")
+        if self.scenario.laps > 1 and self.scenario.track.is_open:
+            cause = "has one gate" if len(self.scenario.track.gates) == 1 else "ends far from its first gate"
+            raise InputError(
+                f"{self.scenario.track.name} {cause}, which makes no loop: it is an open track, so use --laps 1"
+            )
+        if self.scenario.airsim is not None and self.scenario.airsim.control != "rates":
+            raise InputError("a race tracks its plan by thrust and rates: control=velocity is for epinav fly")
         if self.has_paper_planner and self.scenario.realtime:
             raise InputError("the paper's planner takes minutes a plan, so it cannot fly in real time")
         if self.scenario.camera is None:
@@ -77,6 +82,7 @@ class RaceSetup:
         scenario = self.scenario
         return {
             "track": scenario.track.name,
+            "sim": scenario.sim,
             "laps": scenario.laps,
             "seed": scenario.seed,
             "model": self.model.name,

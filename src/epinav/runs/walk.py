@@ -1,23 +1,27 @@
-"""The walk loop: a costmap once, then plan and step until the goal. Its parts may be local or clients."""
+"""The walk loop: a costmap, then plan and step until the goal. Its parts may be local or clients."""
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from epinav.core.errors import EpinavError
 from epinav.core.geometry import Array
 from epinav.core.grid import Grid
 from epinav.core.legged import STEP_S, Journey, Layers, Steps
+from epinav.core.scan import to_world
 from epinav.core.stop import INTERRUPTED, Stop
 from epinav.core.walk import TICK_S, WalkScore, WalkTruth
 from epinav.runs.figures import mean_or_none, percentile_ms
 from epinav.runs.walk_ends import ends_of
 from epinav.runs.walk_scorer import FELL, REACHED, STUCK, TOO_SLOW, Footfalls, WalkScorer, WalkSummary
-from epinav.runs.walk_setup import WalkParts, WalkSetup
+from epinav.runs.walk_setup import Leader, WalkParts, WalkSetup
 
 _STEPS_PER_TICK = round(TICK_S / STEP_S)
+_STOPPING_STEPS = round(0.4 / STEP_S)
 _SPARE_S, _MOST_EXPECTED_S = 20.0, 1200.0
 
 
@@ -60,13 +64,16 @@ class Walk:
         allowed_s = _SPARE_S + 3 * min(self._steps.cost_to_go_s, _MOST_EXPECTED_S)
         self._scorer = WalkScorer(parts.world.truth(), goal_m, allowed_s)
         self._plan_s: list[float] = []
+        self._has_halted = False
+        self._remapping: Future[tuple[Layers, Leader]] | None = None
 
     def run(self, observers: Sequence[Callable[[WalkTick], None]] = (), stop: Stop | None = None) -> WalkResult:
         ticks: list[WalkTick] = []
         ended, stop = "", stop or Stop()
-        with threadpool_limits(1):  # their number could change the rounding
+        with threadpool_limits(1), ThreadPoolExecutor(1, "costmap") as mapper:  # more could change the rounding
             while not ended:
                 try:
+                    self._follow_the_map(mapper)
                     tick, ended = self._tick(len(ticks))
                 except EpinavError as error:
                     ended = str(error)
@@ -75,15 +82,33 @@ class Walk:
                 for observe in observers:
                     observe(tick)
                 ended = ended or INTERRUPTED * stop.is_set()
+        self.elevation = self._parts.world.elevation
         footfalls = Footfalls.judged(self._scorer.strides, self.elevation, self.setup.model)
         return WalkResult(self._summary(ended, footfalls), self.elevation, self.layers, ticks, footfalls)
+
+    def _follow_the_map(self, mapper: ThreadPoolExecutor) -> None:
+        """A map that grows is costed again on a second thread, which is waited for only if the robot has halted."""
+        if self._remapping is not None and (self._remapping.done() or self._has_halted):
+            (self.layers, self._leader), self._remapping = self._remapping.result(), None
+        if self._remapping is None and (elevation := self._parts.world.elevation) is not self.elevation:
+            self.elevation, self._remapping = elevation, mapper.submit(self._remap, elevation)
+
+    def _is_outrunning_the_map(self) -> bool:
+        """Whether its nose is about to reach ground that was unseen when the costs in use were made."""
+        nose_m = to_world(self._steps.poses[_STOPPING_STEPS], np.array([[self.setup.robot.length_m / 2, 0.0]]))[0]
+        return not self.layers.observed[self.layers.extent.cell_of(nose_m)]
+
+    def _remap(self, elevation: Grid) -> tuple[Layers, Leader]:
+        layers = self._parts.costmap(elevation, self.setup.settings)
+        return layers, self._parts.planner(Journey(layers.extent, layers.cost, self._scorer.goal_m, self.setup.robot))
 
     def _tick(self, number: int) -> tuple[WalkTick, str]:
         pose, world, scorer, started = self._pose, self._parts.world, self._scorer, time.perf_counter()
         seed = (self.setup.scenario.seed * 100_003 + number) % 2**63
         self._steps = self._leader.plan(pose, self._steps.commands[_STEPS_PER_TICK:], seed)
         self._plan_s.append(time.perf_counter() - started)
-        command = self._steps.commands[:_STEPS_PER_TICK].mean(0)
+        self._has_halted = self._remapping is not None and self._is_outrunning_the_map()
+        command = self._steps.commands[:_STEPS_PER_TICK].mean(0) * (not self._has_halted)
         self._pose, truth = world.step(command), world.truth()
         ended, underfoot = scorer.record(truth), float(self.layers.uncertainty[-1][self.layers.under(truth.pose)])
         outcome = ended == REACHED, ended == FELL, ended in (STUCK, TOO_SLOW)

@@ -48,7 +48,9 @@ class WalkSetup:
 class Ground(Protocol):
     """A quadruped on terrain. Poses and commands are x, y and yaw, and their rates in the body's frame."""
 
-    elevation: Grid
+    @property
+    def elevation(self) -> Grid:
+        """Another object whenever more of the ground has become known."""
 
     def place(self, start: Array) -> Array: ...
 
@@ -69,12 +71,18 @@ class WalkParts:
     publish: Callable[[WalkScore], None] | None = None
 
 
-def local_walk_parts(setup: WalkSetup) -> WalkParts:
+Guidance = tuple[Callable[[Grid, CostSettings], Layers], Callable[[Journey], Leader]]
+"""The costmap and the planner of `WalkParts`."""
+
+
+def local_guidance(setup: WalkSetup) -> Guidance:
     from epinav.planning.mppi import Mppi  # a walk through the services needs none of these
-    from epinav.sim.legged.world import LeggedWorld
     from epinav.terrain.costmap import Costmap
 
-    def costmap(elevation: Grid, settings: CostSettings) -> Layers:
-        return Costmap(elevation, settings, setup.model).layers
+    return lambda elevation, settings: Costmap(elevation, settings, setup.model).layers, Mppi
 
-    return WalkParts(LeggedWorld(setup.scenario), costmap, Mppi)
+
+def local_walk_parts(setup: WalkSetup) -> WalkParts:
+    from epinav.sim.legged.world import LeggedWorld
+
+    return WalkParts(LeggedWorld(setup.scenario), *local_guidance(setup))

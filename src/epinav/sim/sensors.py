@@ -12,7 +12,8 @@ from epinav.core.geometry import (
     quaternion_from_rotation_vector,
     rotation_from_quaternion,
 )
-from epinav.core.scenario import GPS_ATTITUDE_SD_RAD, GPS_POSITION_SD_M, FaultKind
+from epinav.core.progress import GateProgress
+from epinav.core.scenario import GPS_ATTITUDE_SD_RAD, GPS_GAP_M, GPS_POSITION_SD_M, FaultKind, Scenario
 from epinav.core.sensors import Fix, Frame, Motion
 from epinav.core.track import Track
 from epinav.core.vehicle import ImuNoise
@@ -52,6 +53,23 @@ class Gps:
         error = quaternion_from_rotation_vector(self._rng.normal(0, GPS_ATTITUDE_SD_RAD, 3))
         attitude = np.array(product_terms(error.tolist(), state[6:].tolist()))
         return Fix(stamp_s, sequence, position_m, attitude, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
+
+
+class GpsGap:
+    """Follows the drone round the track, to tell when it is in `GPS_GAP_M`."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.in_band, self._scenario = False, scenario
+        self._progress = GateProgress(scenario.gates, scenario.track.start.position_m)
+
+    def move_to(self, stamp_s: float, position_m: Array) -> None:
+        self._progress.move_to(stamp_s, position_m)
+        before_m = self._progress.distance_before_next_m()
+        self.in_band = before_m is not None and GPS_GAP_M[0] <= before_m <= GPS_GAP_M[1]
+
+    @property
+    def allows_fix(self) -> bool:
+        return self._scenario.gps and not (self.in_band and self._scenario.gps_gap)
 
 
 class DelayedCamera:

@@ -5,12 +5,11 @@ import time
 import numpy as np
 
 from epinav.core.checks import require_finite
-from epinav.core.progress import GateProgress
-from epinav.core.scenario import CAMERA_HZ, GPS_GAP_M, GPS_HZ, TICK_S, FaultKind, Scenario, Truth
+from epinav.core.scenario import CAMERA_HZ, GPS_HZ, TICK_S, FaultKind, Scenario, Truth
 from epinav.core.sensors import Fix, Motion, Readings
 from epinav.core.vehicle import Command, Vehicle
 from epinav.sim.plant import BODY_RATE, PHYSICS_HZ, SPECIFIC_FORCE, STATE, Body, Disturbances, Plant
-from epinav.sim.sensors import IMU_HZ, DelayedCamera, Gps, Imu
+from epinav.sim.sensors import IMU_HZ, DelayedCamera, Gps, GpsGap, Imu
 
 _STEPS_PER_IMU = PHYSICS_HZ // IMU_HZ
 _STEPS_PER_TICK = round(PHYSICS_HZ * TICK_S)
@@ -40,8 +39,7 @@ class Simulator:
         self._plant = plant or Plant(vehicle, disturbances or Disturbances(), track.start, plant_rng)
         self._imu, self._gps = Imu(vehicle.imu, imu_rng), Gps(gps_rng, self._is_active)
         self._camera = scenario.camera and DelayedCamera(scenario.camera, track, camera_rng, self._is_active)
-        self._progress = GateProgress(scenario.gates, track.start.position_m)
-        self._steps, self._in_band = 0, False
+        self._gap, self._steps = GpsGap(scenario), 0
         self._wall_start_s: float | None = None
         self._motions: list[Motion] = []
         self._fixes: list[Fix] = []
@@ -65,7 +63,10 @@ class Simulator:
 
     def truth(self) -> Truth:
         """For the scorer alone."""
-        return Truth(self._steps / PHYSICS_HZ, self._plant.state.copy(), self._in_band)
+        return Truth(self._steps / PHYSICS_HZ, self._plant.state.copy(), self._gap.in_band)
+
+    def close(self) -> None:
+        """It holds nothing."""
 
     def _catch_up(self) -> None:
         now_s = time.monotonic()
@@ -83,15 +84,13 @@ class Simulator:
         rows = self._plant.advance(steps, _SHOVE_MPS2 * shoved)
         self._steps += steps
         now_s, state = self._steps / PHYSICS_HZ, rows[-1, STATE]
-        self._progress.move_to(now_s, state[:3])
-        before_m = self._progress.distance_before_next_m()
-        self._in_band = before_m is not None and GPS_GAP_M[0] <= before_m <= GPS_GAP_M[1]
+        self._gap.move_to(now_s, state[:3])
 
         felt = rows[:, SPECIFIC_FORCE.start : BODY_RATE.stop].reshape(-1, _STEPS_PER_IMU, 6).sum(1) / _STEPS_PER_IMU
         motions = self._imu.measure(first // _STEPS_PER_IMU + 1, felt)
         self._motions += [motion for motion in motions if not self._is_active(FaultKind.IMU_DROPOUT, motion.stamp_s)]
         fix_number, past_fix = divmod(self._steps, PHYSICS_HZ // GPS_HZ)
-        if self._scenario.gps and not past_fix and not (self._in_band and self._scenario.gps_gap):
+        if not past_fix and self._gap.allows_fix:
             self._fixes.append(self._gps.measure(now_s, fix_number, state))
         frame_number, past_frame = divmod(self._steps, PHYSICS_HZ // CAMERA_HZ)
         if self._camera and past_frame < steps:

@@ -13,47 +13,62 @@ _sym_db = _symbol_database.Default()
 
 
 from epinav.v1 import costmap_pb2 as epinav_dot_v1_dot_costmap__pb2
+from epinav.v1 import feed_pb2 as epinav_dot_v1_dot_feed__pb2
 from epinav.v1 import terrain_pb2 as epinav_dot_v1_dot_terrain__pb2
 from epinav.v1 import types_pb2 as epinav_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65pinav/v1/sim_bridge.proto\x12\tepinav.v1\x1a\x17\x65pinav/v1/costmap.proto\x1a\x17\x65pinav/v1/terrain.proto\x1a\x15\x65pinav/v1/types.proto\"y\n\nFlyRequest\x12%\n\x08scenario\x18\x01 \x01(\x0b\x32\x13.epinav.v1.Scenario\x12#\n\x07\x63ommand\x18\x02 \x01(\x0b\x32\x12.epinav.v1.Command\x12\x1f\n\x05score\x18\x03 \x01(\x0b\x32\x10.epinav.v1.Score\"\xe4\x01\n\x08Scenario\x12\x1e\n\x05gates\x18\x01 \x03(\x0b\x32\x0f.epinav.v1.Gate\x12\x0c\n\x04laps\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12!\n\x06\x63\x61mera\x18\x04 \x01(\x0b\x32\x11.epinav.v1.Camera\x12\x0b\n\x03gps\x18\x05 \x01(\x08\x12\x10\n\x08realtime\x18\x06 \x01(\x08\x12 \n\x06\x66\x61ults\x18\x07 \x03(\x0b\x32\x10.epinav.v1.Fault\x12#\n\x07vehicle\x18\x08 \x01(\x0b\x32\x12.epinav.v1.Vehicle\x12\x13\n\x0bgps_in_band\x18\t \x01(\x08\"\xa3\x01\n\x06\x43\x61mera\x12\x10\n\x08width_px\x18\x01 \x01(\r\x12\x11\n\theight_px\x18\x02 \x01(\r\x12\x1a\n\x12horizontal_fov_rad\x18\x03 \x01(\x01\x12\x12\n\nuptilt_rad\x18\x04 \x01(\x01\x12\x0f\n\x07pan_rad\x18\x05 \x01(\x01\x12\x10\n\x08roll_rad\x18\x06 \x01(\x01\x12!\n\x08offset_m\x18\x07 \x01(\x0b\x32\x0f.epinav.v1.Vec3\"P\n\x05\x46\x61ult\x12\"\n\x04kind\x18\x01 \x01(\x0e\x32\x14.epinav.v1.FaultKind\x12\x0f\n\x07start_s\x18\x02 \x01(\x01\x12\x12\n\nduration_s\x18\x03 \x01(\x01\"E\n\x07\x43ommand\x12\x10\n\x08thrust_n\x18\x01 \x01(\x01\x12(\n\x0f\x62ody_rate_radps\x18\x02 \x01(\x0b\x32\x0f.epinav.v1.Vec3\"\x89\x01\n\x05Score\x12\x14\n\x0cgates_passed\x18\x01 \x01(\r\x12\x14\n\x0cgates_missed\x18\x02 \x01(\r\x12\x13\n\x0bgates_total\x18\x03 \x01(\r\x12\x12\n\ncollisions\x18\x04 \x01(\r\x12\x0f\n\x07\x65rror_m\x18\x05 \x01(\x01\x12\x0c\n\x04sd_m\x18\x06 \x01(\x01\x12\x0c\n\x04nees\x18\x07 \x01(\x01\"\xa4\x01\n\x0b\x46lyResponse\x12\x0f\n\x07stamp_s\x18\x01 \x01(\x01\x12\"\n\x07motions\x18\x02 \x03(\x0b\x32\x11.epinav.v1.Motion\x12\x1d\n\x05\x66ixes\x18\x03 \x03(\x0b\x32\x0e.epinav.v1.Fix\x12 \n\x06\x66rames\x18\x04 \x03(\x0b\x32\x10.epinav.v1.Frame\x12\x1f\n\x05truth\x18\x05 \x01(\x0b\x32\x10.epinav.v1.Truth\"\x8d\x01\n\x05Truth\x12#\n\nposition_m\x18\x01 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12%\n\x0cvelocity_mps\x18\x02 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12\'\n\x08\x61ttitude\x18\x03 \x01(\x0b\x32\x15.epinav.v1.Quaternion\x12\x0f\n\x07in_band\x18\x04 \x01(\x08\"\xa8\x01\n\x0bWalkRequest\x12)\n\x08scenario\x18\x01 \x01(\x0b\x32\x17.epinav.v1.WalkScenario\x12#\n\x05start\x18\x02 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12$\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x13.epinav.v1.Velocity\x12#\n\x05score\x18\x04 \x01(\x0b\x32\x14.epinav.v1.WalkScore\"V\n\x0cWalkScenario\x12\x0f\n\x07terrain\x18\x01 \x01(\t\x12\'\n\televation\x18\x02 \x01(\x0b\x32\x14.epinav.v1.Elevation\x12\x0c\n\x04seed\x18\x03 \x01(\x04\"s\n\tWalkScore\x12\x11\n\tto_goal_m\x18\x01 \x01(\x01\x12\x10\n\x08walked_m\x18\x02 \x01(\x01\x12\x13\n\x0buncertainty\x18\x03 \x01(\x01\x12\x0f\n\x07reached\x18\x04 \x01(\x08\x12\x0c\n\x04\x66\x65ll\x18\x05 \x01(\x08\x12\r\n\x05stuck\x18\x06 \x01(\x08\"\x80\x01\n\x0cWalkResponse\x12\'\n\televation\x18\x01 \x01(\x0b\x32\x14.epinav.v1.Elevation\x12\"\n\x04pose\x18\x02 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12#\n\x05truth\x18\x03 \x01(\x0b\x32\x14.epinav.v1.WalkTruth\"\x86\x01\n\tWalkTruth\x12\x0f\n\x07stamp_s\x18\x01 \x01(\x01\x12\"\n\x04pose\x18\x02 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12\x10\n\x08height_m\x18\x03 \x01(\x01\x12\x0e\n\x06\x66\x61llen\x18\x04 \x01(\x08\x12\"\n\x07strides\x18\x05 \x03(\x0b\x32\x11.epinav.v1.Stride\"\x9c\x01\n\x06Stride\x12\"\n\x04pose\x18\x01 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12$\n\x07\x63ommand\x18\x02 \x01(\x0b\x32\x13.epinav.v1.Velocity\x12$\n\x0b\x66ootholds_m\x18\x03 \x03(\x0b\x32\x0f.epinav.v1.Vec3\x12\x10\n\x08\x62ody_x_m\x18\x04 \x01(\x01\x12\x10\n\x08\x62ody_y_m\x18\x05 \x01(\x01*\xc9\x01\n\tFaultKind\x12\x1a\n\x16\x46\x41ULT_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x46\x41ULT_KIND_BLACK\x10\x01\x12\x14\n\x10\x46\x41ULT_KIND_GLARE\x10\x02\x12\x12\n\x0e\x46\x41ULT_KIND_FOG\x10\x03\x12\x15\n\x11\x46\x41ULT_KIND_FROZEN\x10\x04\x12\x1a\n\x16\x46\x41ULT_KIND_IMU_DROPOUT\x10\x05\x12\x17\n\x13\x46\x41ULT_KIND_GPS_JUMP\x10\x06\x12\x14\n\x10\x46\x41ULT_KIND_SHOVE\x10\x07\x32\x89\x01\n\x10SimBridgeService\x12\x38\n\x03\x46ly\x12\x15.epinav.v1.FlyRequest\x1a\x16.epinav.v1.FlyResponse(\x01\x30\x01\x12;\n\x04Walk\x12\x16.epinav.v1.WalkRequest\x1a\x17.epinav.v1.WalkResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65pinav/v1/sim_bridge.proto\x12\tepinav.v1\x1a\x17\x65pinav/v1/costmap.proto\x1a\x14\x65pinav/v1/feed.proto\x1a\x17\x65pinav/v1/terrain.proto\x1a\x15\x65pinav/v1/types.proto\"\x1f\n\x10\x46indGatesRequest\x12\x0b\n\x03sim\x18\x01 \x01(\t\"3\n\x11\x46indGatesResponse\x12\x1e\n\x05gates\x18\x01 \x03(\x0b\x32\x0f.epinav.v1.Gate\"N\n\x0ePublishRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0c\n\x04\x65nvs\x18\x02 \x01(\r\x12\x1e\n\x05\x66\x65\x65\x64s\x18\x03 \x03(\x0b\x32\x0f.epinav.v1.Feed\"5\n\x0fPublishResponse\x12\"\n\x07\x64\x65mands\x18\x01 \x03(\x0b\x32\x11.epinav.v1.Demand\"f\n\x06\x44\x65mand\x12\x0b\n\x03\x65nv\x18\x01 \x01(\r\x12\x10\n\x08pictures\x18\x02 \x01(\x08\x12$\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x13.epinav.v1.Velocity\x12\x17\n\x0f\x63ommand_stamp_s\x18\x04 \x01(\x01\"\x9a\x01\n\x0cWatchRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0b\n\x03\x65nv\x18\x02 \x01(\r\x12\x10\n\x08pictures\x18\x03 \x01(\x08\x12\x10\n\x08realtime\x18\x04 \x01(\x08\x12$\n\x07\x63ommand\x18\x05 \x01(\x0b\x32\x13.epinav.v1.Velocity\x12#\n\x05score\x18\x06 \x01(\x0b\x32\x14.epinav.v1.WalkScore\"P\n\rWatchResponse\x12\x1d\n\x04\x66\x65\x65\x64\x18\x01 \x01(\x0b\x32\x0f.epinav.v1.Feed\x12\x11\n\tconnected\x18\x02 \x01(\x08\x12\r\n\x05\x65nded\x18\x03 \x01(\x08\"y\n\nFlyRequest\x12%\n\x08scenario\x18\x01 \x01(\x0b\x32\x13.epinav.v1.Scenario\x12#\n\x07\x63ommand\x18\x02 \x01(\x0b\x32\x12.epinav.v1.Command\x12\x1f\n\x05score\x18\x03 \x01(\x0b\x32\x10.epinav.v1.Score\"\xf1\x01\n\x08Scenario\x12\x1e\n\x05gates\x18\x01 \x03(\x0b\x32\x0f.epinav.v1.Gate\x12\x0c\n\x04laps\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12!\n\x06\x63\x61mera\x18\x04 \x01(\x0b\x32\x11.epinav.v1.Camera\x12\x0b\n\x03gps\x18\x05 \x01(\x08\x12\x10\n\x08realtime\x18\x06 \x01(\x08\x12 \n\x06\x66\x61ults\x18\x07 \x03(\x0b\x32\x10.epinav.v1.Fault\x12#\n\x07vehicle\x18\x08 \x01(\x0b\x32\x12.epinav.v1.Vehicle\x12\x13\n\x0bgps_in_band\x18\t \x01(\x08\x12\x0b\n\x03sim\x18\n \x01(\t\"\xa3\x01\n\x06\x43\x61mera\x12\x10\n\x08width_px\x18\x01 \x01(\r\x12\x11\n\theight_px\x18\x02 \x01(\r\x12\x1a\n\x12horizontal_fov_rad\x18\x03 \x01(\x01\x12\x12\n\nuptilt_rad\x18\x04 \x01(\x01\x12\x0f\n\x07pan_rad\x18\x05 \x01(\x01\x12\x10\n\x08roll_rad\x18\x06 \x01(\x01\x12!\n\x08offset_m\x18\x07 \x01(\x0b\x32\x0f.epinav.v1.Vec3\"P\n\x05\x46\x61ult\x12\"\n\x04kind\x18\x01 \x01(\x0e\x32\x14.epinav.v1.FaultKind\x12\x0f\n\x07start_s\x18\x02 \x01(\x01\x12\x12\n\nduration_s\x18\x03 \x01(\x01\"\x84\x01\n\x07\x43ommand\x12\x10\n\x08thrust_n\x18\x01 \x01(\x01\x12(\n\x0f\x62ody_rate_radps\x18\x02 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12%\n\x0cvelocity_mps\x18\x03 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12\x16\n\x0eyaw_rate_radps\x18\x04 \x01(\x01\"\x89\x01\n\x05Score\x12\x14\n\x0cgates_passed\x18\x01 \x01(\r\x12\x14\n\x0cgates_missed\x18\x02 \x01(\r\x12\x13\n\x0bgates_total\x18\x03 \x01(\r\x12\x12\n\ncollisions\x18\x04 \x01(\r\x12\x0f\n\x07\x65rror_m\x18\x05 \x01(\x01\x12\x0c\n\x04sd_m\x18\x06 \x01(\x01\x12\x0c\n\x04nees\x18\x07 \x01(\x01\"\xa4\x01\n\x0b\x46lyResponse\x12\x0f\n\x07stamp_s\x18\x01 \x01(\x01\x12\"\n\x07motions\x18\x02 \x03(\x0b\x32\x11.epinav.v1.Motion\x12\x1d\n\x05\x66ixes\x18\x03 \x03(\x0b\x32\x0e.epinav.v1.Fix\x12 \n\x06\x66rames\x18\x04 \x03(\x0b\x32\x10.epinav.v1.Frame\x12\x1f\n\x05truth\x18\x05 \x01(\x0b\x32\x10.epinav.v1.Truth\"\xb1\x01\n\x05Truth\x12#\n\nposition_m\x18\x01 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12%\n\x0cvelocity_mps\x18\x02 \x01(\x0b\x32\x0f.epinav.v1.Vec3\x12\'\n\x08\x61ttitude\x18\x03 \x01(\x0b\x32\x15.epinav.v1.Quaternion\x12\x0f\n\x07in_band\x18\x04 \x01(\x08\x12\x15\n\x08touching\x18\x05 \x01(\x08H\x00\x88\x01\x01\x42\x0b\n\t_touching\"\xa8\x01\n\x0bWalkRequest\x12)\n\x08scenario\x18\x01 \x01(\x0b\x32\x17.epinav.v1.WalkScenario\x12#\n\x05start\x18\x02 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12$\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x13.epinav.v1.Velocity\x12#\n\x05score\x18\x04 \x01(\x0b\x32\x14.epinav.v1.WalkScore\"V\n\x0cWalkScenario\x12\x0f\n\x07terrain\x18\x01 \x01(\t\x12\'\n\televation\x18\x02 \x01(\x0b\x32\x14.epinav.v1.Elevation\x12\x0c\n\x04seed\x18\x03 \x01(\x04\"s\n\tWalkScore\x12\x11\n\tto_goal_m\x18\x01 \x01(\x01\x12\x10\n\x08walked_m\x18\x02 \x01(\x01\x12\x13\n\x0buncertainty\x18\x03 \x01(\x01\x12\x0f\n\x07reached\x18\x04 \x01(\x08\x12\x0c\n\x04\x66\x65ll\x18\x05 \x01(\x08\x12\r\n\x05stuck\x18\x06 \x01(\x08\"\x80\x01\n\x0cWalkResponse\x12\'\n\televation\x18\x01 \x01(\x0b\x32\x14.epinav.v1.Elevation\x12\"\n\x04pose\x18\x02 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12#\n\x05truth\x18\x03 \x01(\x0b\x32\x14.epinav.v1.WalkTruth\"\x86\x01\n\tWalkTruth\x12\x0f\n\x07stamp_s\x18\x01 \x01(\x01\x12\"\n\x04pose\x18\x02 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12\x10\n\x08height_m\x18\x03 \x01(\x01\x12\x0e\n\x06\x66\x61llen\x18\x04 \x01(\x08\x12\"\n\x07strides\x18\x05 \x03(\x0b\x32\x11.epinav.v1.Stride\"\x9c\x01\n\x06Stride\x12\"\n\x04pose\x18\x01 \x01(\x0b\x32\x14.epinav.v1.LevelPose\x12$\n\x07\x63ommand\x18\x02 \x01(\x0b\x32\x13.epinav.v1.Velocity\x12$\n\x0b\x66ootholds_m\x18\x03 \x03(\x0b\x32\x0f.epinav.v1.Vec3\x12\x10\n\x08\x62ody_x_m\x18\x04 \x01(\x01\x12\x10\n\x08\x62ody_y_m\x18\x05 \x01(\x01*\xc9\x01\n\tFaultKind\x12\x1a\n\x16\x46\x41ULT_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x46\x41ULT_KIND_BLACK\x10\x01\x12\x14\n\x10\x46\x41ULT_KIND_GLARE\x10\x02\x12\x12\n\x0e\x46\x41ULT_KIND_FOG\x10\x03\x12\x15\n\x11\x46\x41ULT_KIND_FROZEN\x10\x04\x12\x1a\n\x16\x46\x41ULT_KIND_IMU_DROPOUT\x10\x05\x12\x17\n\x13\x46\x41ULT_KIND_GPS_JUMP\x10\x06\x12\x14\n\x10\x46\x41ULT_KIND_SHOVE\x10\x07\x32\xd7\x02\n\x10SimBridgeService\x12\x38\n\x03\x46ly\x12\x15.epinav.v1.FlyRequest\x1a\x16.epinav.v1.FlyResponse(\x01\x30\x01\x12;\n\x04Walk\x12\x16.epinav.v1.WalkRequest\x1a\x17.epinav.v1.WalkResponse(\x01\x30\x01\x12\x46\n\tFindGates\x12\x1b.epinav.v1.FindGatesRequest\x1a\x1c.epinav.v1.FindGatesResponse\x12\x44\n\x07Publish\x12\x19.epinav.v1.PublishRequest\x1a\x1a.epinav.v1.PublishResponse(\x01\x30\x01\x12>\n\x05Watch\x12\x17.epinav.v1.WatchRequest\x1a\x18.epinav.v1.WatchResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'epinav.v1.sim_bridge_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_FAULTKIND']._serialized_start=2042
-  _globals['_FAULTKIND']._serialized_end=2243
-  _globals['_FLYREQUEST']._serialized_start=114
-  _globals['_FLYREQUEST']._serialized_end=235
-  _globals['_SCENARIO']._serialized_start=238
-  _globals['_SCENARIO']._serialized_end=466
-  _globals['_CAMERA']._serialized_start=469
-  _globals['_CAMERA']._serialized_end=632
-  _globals['_FAULT']._serialized_start=634
-  _globals['_FAULT']._serialized_end=714
-  _globals['_COMMAND']._serialized_start=716
-  _globals['_COMMAND']._serialized_end=785
-  _globals['_SCORE']._serialized_start=788
-  _globals['_SCORE']._serialized_end=925
-  _globals['_FLYRESPONSE']._serialized_start=928
-  _globals['_FLYRESPONSE']._serialized_end=1092
-  _globals['_TRUTH']._serialized_start=1095
-  _globals['_TRUTH']._serialized_end=1236
-  _globals['_WALKREQUEST']._serialized_start=1239
-  _globals['_WALKREQUEST']._serialized_end=1407
-  _globals['_WALKSCENARIO']._serialized_start=1409
-  _globals['_WALKSCENARIO']._serialized_end=1495
-  _globals['_WALKSCORE']._serialized_start=1497
-  _globals['_WALKSCORE']._serialized_end=1612
-  _globals['_WALKRESPONSE']._serialized_start=1615
-  _globals['_WALKRESPONSE']._serialized_end=1743
-  _globals['_WALKTRUTH']._serialized_start=1746
-  _globals['_WALKTRUTH']._serialized_end=1880
-  _globals['_STRIDE']._serialized_start=1883
-  _globals['_STRIDE']._serialized_end=2039
-  _globals['_SIMBRIDGESERVICE']._serialized_start=2246
-  _globals['_SIMBRIDGESERVICE']._serialized_end=2383
+  _globals['_FAULTKIND']._serialized_start=2741
+  _globals['_FAULTKIND']._serialized_end=2942
+  _globals['_FINDGATESREQUEST']._serialized_start=136
+  _globals['_FINDGATESREQUEST']._serialized_end=167
+  _globals['_FINDGATESRESPONSE']._serialized_start=169
+  _globals['_FINDGATESRESPONSE']._serialized_end=220
+  _globals['_PUBLISHREQUEST']._serialized_start=222
+  _globals['_PUBLISHREQUEST']._serialized_end=300
+  _globals['_PUBLISHRESPONSE']._serialized_start=302
+  _globals['_PUBLISHRESPONSE']._serialized_end=355
+  _globals['_DEMAND']._serialized_start=357
+  _globals['_DEMAND']._serialized_end=459
+  _globals['_WATCHREQUEST']._serialized_start=462
+  _globals['_WATCHREQUEST']._serialized_end=616
+  _globals['_WATCHRESPONSE']._serialized_start=618
+  _globals['_WATCHRESPONSE']._serialized_end=698
+  _globals['_FLYREQUEST']._serialized_start=700
+  _globals['_FLYREQUEST']._serialized_end=821
+  _globals['_SCENARIO']._serialized_start=824
+  _globals['_SCENARIO']._serialized_end=1065
+  _globals['_CAMERA']._serialized_start=1068
+  _globals['_CAMERA']._serialized_end=1231
+  _globals['_FAULT']._serialized_start=1233
+  _globals['_FAULT']._serialized_end=1313
+  _globals['_COMMAND']._serialized_start=1316
+  _globals['_COMMAND']._serialized_end=1448
+  _globals['_SCORE']._serialized_start=1451
+  _globals['_SCORE']._serialized_end=1588
+  _globals['_FLYRESPONSE']._serialized_start=1591
+  _globals['_FLYRESPONSE']._serialized_end=1755
+  _globals['_TRUTH']._serialized_start=1758
+  _globals['_TRUTH']._serialized_end=1935
+  _globals['_WALKREQUEST']._serialized_start=1938
+  _globals['_WALKREQUEST']._serialized_end=2106
+  _globals['_WALKSCENARIO']._serialized_start=2108
+  _globals['_WALKSCENARIO']._serialized_end=2194
+  _globals['_WALKSCORE']._serialized_start=2196
+  _globals['_WALKSCORE']._serialized_end=2311
+  _globals['_WALKRESPONSE']._serialized_start=2314
+  _globals['_WALKRESPONSE']._serialized_end=2442
+  _globals['_WALKTRUTH']._serialized_start=2445
+  _globals['_WALKTRUTH']._serialized_end=2579
+  _globals['_STRIDE']._serialized_start=2582
+  _globals['_STRIDE']._serialized_end=2738
+  _globals['_SIMBRIDGESERVICE']._serialized_start=2945
+  _globals['_SIMBRIDGESERVICE']._serialized_end=3288
 # @@protoc_insertion_point(module_scope)

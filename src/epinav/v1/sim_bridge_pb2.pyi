@@ -1,4 +1,5 @@
 from epinav.v1 import costmap_pb2 as _costmap_pb2
+from epinav.v1 import feed_pb2 as _feed_pb2
 from epinav.v1 import terrain_pb2 as _terrain_pb2
 from epinav.v1 import types_pb2 as _types_pb2
 from google.protobuf.internal import containers as _containers
@@ -28,6 +29,72 @@ FAULT_KIND_IMU_DROPOUT: FaultKind
 FAULT_KIND_GPS_JUMP: FaultKind
 FAULT_KIND_SHOVE: FaultKind
 
+class FindGatesRequest(_message.Message):
+    __slots__ = ("sim",)
+    SIM_FIELD_NUMBER: _ClassVar[int]
+    sim: str
+    def __init__(self, sim: _Optional[str] = ...) -> None: ...
+
+class FindGatesResponse(_message.Message):
+    __slots__ = ("gates",)
+    GATES_FIELD_NUMBER: _ClassVar[int]
+    gates: _containers.RepeatedCompositeFieldContainer[_types_pb2.Gate]
+    def __init__(self, gates: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ...) -> None: ...
+
+class PublishRequest(_message.Message):
+    __slots__ = ("source", "envs", "feeds")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    ENVS_FIELD_NUMBER: _ClassVar[int]
+    FEEDS_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    envs: int
+    feeds: _containers.RepeatedCompositeFieldContainer[_feed_pb2.Feed]
+    def __init__(self, source: _Optional[str] = ..., envs: _Optional[int] = ..., feeds: _Optional[_Iterable[_Union[_feed_pb2.Feed, _Mapping]]] = ...) -> None: ...
+
+class PublishResponse(_message.Message):
+    __slots__ = ("demands",)
+    DEMANDS_FIELD_NUMBER: _ClassVar[int]
+    demands: _containers.RepeatedCompositeFieldContainer[Demand]
+    def __init__(self, demands: _Optional[_Iterable[_Union[Demand, _Mapping]]] = ...) -> None: ...
+
+class Demand(_message.Message):
+    __slots__ = ("env", "pictures", "command", "command_stamp_s")
+    ENV_FIELD_NUMBER: _ClassVar[int]
+    PICTURES_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_STAMP_S_FIELD_NUMBER: _ClassVar[int]
+    env: int
+    pictures: bool
+    command: _terrain_pb2.Velocity
+    command_stamp_s: float
+    def __init__(self, env: _Optional[int] = ..., pictures: bool = ..., command: _Optional[_Union[_terrain_pb2.Velocity, _Mapping]] = ..., command_stamp_s: _Optional[float] = ...) -> None: ...
+
+class WatchRequest(_message.Message):
+    __slots__ = ("source", "env", "pictures", "realtime", "command", "score")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    ENV_FIELD_NUMBER: _ClassVar[int]
+    PICTURES_FIELD_NUMBER: _ClassVar[int]
+    REALTIME_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    env: int
+    pictures: bool
+    realtime: bool
+    command: _terrain_pb2.Velocity
+    score: WalkScore
+    def __init__(self, source: _Optional[str] = ..., env: _Optional[int] = ..., pictures: bool = ..., realtime: bool = ..., command: _Optional[_Union[_terrain_pb2.Velocity, _Mapping]] = ..., score: _Optional[_Union[WalkScore, _Mapping]] = ...) -> None: ...
+
+class WatchResponse(_message.Message):
+    __slots__ = ("feed", "connected", "ended")
+    FEED_FIELD_NUMBER: _ClassVar[int]
+    CONNECTED_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    feed: _feed_pb2.Feed
+    connected: bool
+    ended: bool
+    def __init__(self, feed: _Optional[_Union[_feed_pb2.Feed, _Mapping]] = ..., connected: bool = ..., ended: bool = ...) -> None: ...
+
 class FlyRequest(_message.Message):
     __slots__ = ("scenario", "command", "score")
     SCENARIO_FIELD_NUMBER: _ClassVar[int]
@@ -39,7 +106,7 @@ class FlyRequest(_message.Message):
     def __init__(self, scenario: _Optional[_Union[Scenario, _Mapping]] = ..., command: _Optional[_Union[Command, _Mapping]] = ..., score: _Optional[_Union[Score, _Mapping]] = ...) -> None: ...
 
 class Scenario(_message.Message):
-    __slots__ = ("gates", "laps", "seed", "camera", "gps", "realtime", "faults", "vehicle", "gps_in_band")
+    __slots__ = ("gates", "laps", "seed", "camera", "gps", "realtime", "faults", "vehicle", "gps_in_band", "sim")
     GATES_FIELD_NUMBER: _ClassVar[int]
     LAPS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
@@ -49,6 +116,7 @@ class Scenario(_message.Message):
     FAULTS_FIELD_NUMBER: _ClassVar[int]
     VEHICLE_FIELD_NUMBER: _ClassVar[int]
     GPS_IN_BAND_FIELD_NUMBER: _ClassVar[int]
+    SIM_FIELD_NUMBER: _ClassVar[int]
     gates: _containers.RepeatedCompositeFieldContainer[_types_pb2.Gate]
     laps: int
     seed: int
@@ -58,7 +126,8 @@ class Scenario(_message.Message):
     faults: _containers.RepeatedCompositeFieldContainer[Fault]
     vehicle: _types_pb2.Vehicle
     gps_in_band: bool
-    def __init__(self, gates: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ..., laps: _Optional[int] = ..., seed: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., gps: bool = ..., realtime: bool = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., gps_in_band: bool = ...) -> None: ...
+    sim: str
+    def __init__(self, gates: _Optional[_Iterable[_Union[_types_pb2.Gate, _Mapping]]] = ..., laps: _Optional[int] = ..., seed: _Optional[int] = ..., camera: _Optional[_Union[Camera, _Mapping]] = ..., gps: bool = ..., realtime: bool = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., vehicle: _Optional[_Union[_types_pb2.Vehicle, _Mapping]] = ..., gps_in_band: bool = ..., sim: _Optional[str] = ...) -> None: ...
 
 class Camera(_message.Message):
     __slots__ = ("width_px", "height_px", "horizontal_fov_rad", "uptilt_rad", "pan_rad", "roll_rad", "offset_m")
@@ -89,12 +158,16 @@ class Fault(_message.Message):
     def __init__(self, kind: _Optional[_Union[FaultKind, str]] = ..., start_s: _Optional[float] = ..., duration_s: _Optional[float] = ...) -> None: ...
 
 class Command(_message.Message):
-    __slots__ = ("thrust_n", "body_rate_radps")
+    __slots__ = ("thrust_n", "body_rate_radps", "velocity_mps", "yaw_rate_radps")
     THRUST_N_FIELD_NUMBER: _ClassVar[int]
     BODY_RATE_RADPS_FIELD_NUMBER: _ClassVar[int]
+    VELOCITY_MPS_FIELD_NUMBER: _ClassVar[int]
+    YAW_RATE_RADPS_FIELD_NUMBER: _ClassVar[int]
     thrust_n: float
     body_rate_radps: _types_pb2.Vec3
-    def __init__(self, thrust_n: _Optional[float] = ..., body_rate_radps: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ...) -> None: ...
+    velocity_mps: _types_pb2.Vec3
+    yaw_rate_radps: float
+    def __init__(self, thrust_n: _Optional[float] = ..., body_rate_radps: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., velocity_mps: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., yaw_rate_radps: _Optional[float] = ...) -> None: ...
 
 class Score(_message.Message):
     __slots__ = ("gates_passed", "gates_missed", "gates_total", "collisions", "error_m", "sd_m", "nees")
@@ -129,16 +202,18 @@ class FlyResponse(_message.Message):
     def __init__(self, stamp_s: _Optional[float] = ..., motions: _Optional[_Iterable[_Union[_types_pb2.Motion, _Mapping]]] = ..., fixes: _Optional[_Iterable[_Union[_types_pb2.Fix, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[_types_pb2.Frame, _Mapping]]] = ..., truth: _Optional[_Union[Truth, _Mapping]] = ...) -> None: ...
 
 class Truth(_message.Message):
-    __slots__ = ("position_m", "velocity_mps", "attitude", "in_band")
+    __slots__ = ("position_m", "velocity_mps", "attitude", "in_band", "touching")
     POSITION_M_FIELD_NUMBER: _ClassVar[int]
     VELOCITY_MPS_FIELD_NUMBER: _ClassVar[int]
     ATTITUDE_FIELD_NUMBER: _ClassVar[int]
     IN_BAND_FIELD_NUMBER: _ClassVar[int]
+    TOUCHING_FIELD_NUMBER: _ClassVar[int]
     position_m: _types_pb2.Vec3
     velocity_mps: _types_pb2.Vec3
     attitude: _types_pb2.Quaternion
     in_band: bool
-    def __init__(self, position_m: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., velocity_mps: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., attitude: _Optional[_Union[_types_pb2.Quaternion, _Mapping]] = ..., in_band: bool = ...) -> None: ...
+    touching: bool
+    def __init__(self, position_m: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., velocity_mps: _Optional[_Union[_types_pb2.Vec3, _Mapping]] = ..., attitude: _Optional[_Union[_types_pb2.Quaternion, _Mapping]] = ..., in_band: bool = ..., touching: bool = ...) -> None: ...
 
 class WalkRequest(_message.Message):
     __slots__ = ("scenario", "start", "command", "score")

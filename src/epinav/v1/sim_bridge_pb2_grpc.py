@@ -6,7 +6,7 @@ from epinav.v1 import sim_bridge_pb2 as epinav_dot_v1_dot_sim__bridge__pb2
 
 
 class SimBridgeServiceStub(object):
-    """Runs the built-in simulators, one world a stream.
+    """Runs the built-in simulators or AirSim, one world a stream, and carries what Isaac Sim and recordings send.
     """
 
     def __init__(self, channel):
@@ -25,10 +25,25 @@ class SimBridgeServiceStub(object):
                 request_serializer=epinav_dot_v1_dot_sim__bridge__pb2.WalkRequest.SerializeToString,
                 response_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.WalkResponse.FromString,
                 )
+        self.FindGates = channel.unary_unary(
+                '/epinav.v1.SimBridgeService/FindGates',
+                request_serializer=epinav_dot_v1_dot_sim__bridge__pb2.FindGatesRequest.SerializeToString,
+                response_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.FindGatesResponse.FromString,
+                )
+        self.Publish = channel.stream_stream(
+                '/epinav.v1.SimBridgeService/Publish',
+                request_serializer=epinav_dot_v1_dot_sim__bridge__pb2.PublishRequest.SerializeToString,
+                response_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.PublishResponse.FromString,
+                )
+        self.Watch = channel.stream_stream(
+                '/epinav.v1.SimBridgeService/Watch',
+                request_serializer=epinav_dot_v1_dot_sim__bridge__pb2.WatchRequest.SerializeToString,
+                response_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.WatchResponse.FromString,
+                )
 
 
 class SimBridgeServiceServicer(object):
-    """Runs the built-in simulators, one world a stream.
+    """Runs the built-in simulators or AirSim, one world a stream, and carries what Isaac Sim and recordings send.
     """
 
     def Fly(self, request_iterator, context):
@@ -41,6 +56,27 @@ class SimBridgeServiceServicer(object):
 
     def Walk(self, request_iterator, context):
         """A quadruped in MuJoCo. The first request makes the ground, the second places the robot, and each later one steps it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindGates(self, request, context):
+        """The gates that an AirSim level has.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Publish(self, request_iterator, context):
+        """For a simulator that runs by itself: feeds in, and in answer to each, who is watching and what they command.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Watch(self, request_iterator, context):
+        """Each request is answered with what is new of one robot. Nothing queues, so a slow reader gets the newest picture.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -59,6 +95,21 @@ def add_SimBridgeServiceServicer_to_server(servicer, server):
                     request_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.WalkRequest.FromString,
                     response_serializer=epinav_dot_v1_dot_sim__bridge__pb2.WalkResponse.SerializeToString,
             ),
+            'FindGates': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindGates,
+                    request_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.FindGatesRequest.FromString,
+                    response_serializer=epinav_dot_v1_dot_sim__bridge__pb2.FindGatesResponse.SerializeToString,
+            ),
+            'Publish': grpc.stream_stream_rpc_method_handler(
+                    servicer.Publish,
+                    request_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.PublishRequest.FromString,
+                    response_serializer=epinav_dot_v1_dot_sim__bridge__pb2.PublishResponse.SerializeToString,
+            ),
+            'Watch': grpc.stream_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=epinav_dot_v1_dot_sim__bridge__pb2.WatchRequest.FromString,
+                    response_serializer=epinav_dot_v1_dot_sim__bridge__pb2.WatchResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'epinav.v1.SimBridgeService', rpc_method_handlers)
@@ -67,7 +118,7 @@ def add_SimBridgeServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SimBridgeService(object):
-    """Runs the built-in simulators, one world a stream.
+    """Runs the built-in simulators or AirSim, one world a stream, and carries what Isaac Sim and recordings send.
     """
 
     @staticmethod
@@ -101,5 +152,56 @@ class SimBridgeService(object):
         return grpc.experimental.stream_stream(request_iterator, target, '/epinav.v1.SimBridgeService/Walk',
             epinav_dot_v1_dot_sim__bridge__pb2.WalkRequest.SerializeToString,
             epinav_dot_v1_dot_sim__bridge__pb2.WalkResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def FindGates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/epinav.v1.SimBridgeService/FindGates',
+            epinav_dot_v1_dot_sim__bridge__pb2.FindGatesRequest.SerializeToString,
+            epinav_dot_v1_dot_sim__bridge__pb2.FindGatesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Publish(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(request_iterator, target, '/epinav.v1.SimBridgeService/Publish',
+            epinav_dot_v1_dot_sim__bridge__pb2.PublishRequest.SerializeToString,
+            epinav_dot_v1_dot_sim__bridge__pb2.PublishResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Watch(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(request_iterator, target, '/epinav.v1.SimBridgeService/Watch',
+            epinav_dot_v1_dot_sim__bridge__pb2.WatchRequest.SerializeToString,
+            epinav_dot_v1_dot_sim__bridge__pb2.WatchResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

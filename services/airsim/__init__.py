@@ -1,0 +1,1 @@
+"""The built-in simulator behind AirSim's protocol, for scripts and tests that have no Unreal."""

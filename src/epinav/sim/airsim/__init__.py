@@ -1,0 +1,1 @@
+"""AirSim, Colosseum and Cosys-AirSim, spoken to in their own protocol."""

@@ -1,0 +1,99 @@
+"""Gates in an AirSim level: those that it has, and those that a run puts there."""
+
+import contextlib
+import re
+import secrets
+
+import numpy as np
+
+from epinav.core.errors import EpinavError, InputError
+from epinav.core.geometry import wrap_angle
+from epinav.core.ned import flip_quaternion, flip_vector, gate_attitude, gate_from_airsim
+from epinav.core.sim_address import AirSimAddress
+from epinav.core.track import MAX_LANDMARKS, Gate, Track
+from epinav.sim.airsim import wire
+from epinav.sim.airsim.connection import RefusedError
+from epinav.sim.airsim.link import Link
+
+_OURS = "epinav_"
+_SAME_PLACE_M, _SAME_YAW_RAD = 0.02, 0.01
+
+
+def level_track(address: AirSimAddress) -> Track:
+    """The level's own gates. If any would reach below the player start, all are lifted, as from a track file."""
+    link = Link(address)
+    with contextlib.closing(link.connection):
+        gates = Level(link).gates()
+    if not gates:
+        raise InputError(f"{address} has no objects named like Gate0 or Gate10_21: name a track to spawn")
+    track = Track(gates, "level")
+    return track.above_ground() if any(gate.position_m[2] < gate.height_m / 2 for gate in gates) else track
+
+
+class Level:
+    def __init__(self, link: Link) -> None:
+        self._link, self._call = link, link.connection.call
+        self._spawned: list[str] = []
+
+    def gates(self) -> tuple[Gate, ...]:
+        """In the order of the first number in their names."""
+        names = [name for name in self._call("simListSceneObjects", "Gate.*") if re.search(r"\d", name)]
+        if len(names) > MAX_LANDMARKS:
+            raise InputError(f"{self._link.address} has {len(names)} gates, over the limit of {MAX_LANDMARKS}")
+        return tuple(map(self._gate, sorted(names, key=lambda name: int(re.findall(r"\d+", name)[0]))))
+
+    def stage(self, track: Track) -> float:
+        """Spawn the track, unless the level has it. Returns how far the track lies above the level's own heights."""
+        found = self.gates()
+        if len(found) == len(track.gates):
+            lift_m = float(track.gates[0].position_m[2] - found[0].position_m[2])
+            if all(map(_coincide, Track(found).lifted(lift_m).gates, track.gates)):
+                return lift_m
+        self.spawn(track.gates)
+        return 0.0
+
+    def spawn(self, gates: tuple[Gate, ...]) -> list[str]:
+        """Also removes those that a killed run left behind."""
+        self._spawned = self._call("simListSceneObjects", f"{_OURS}.*")
+        self.clear()
+        stem = f"{_OURS}{secrets.token_hex(3)}"  # Unreal refuses the name of an object that it has only just destroyed
+        for number, gate in enumerate(gates):
+            self._spawned.append(self._spawn(f"{stem}_{number}_gate", gate))
+        return self._spawned
+
+    def move(self, name: str, gate: Gate) -> None:
+        if not self._call("simSetObjectPose", name, self._pose(gate), True):
+            raise EpinavError(f"{self._link.address} could not move {name}")
+
+    def clear(self) -> None:
+        with contextlib.suppress(EpinavError):
+            while self._spawned:
+                self._call("simDestroyObject", self._spawned.pop())
+
+    def _gate(self, name: str) -> Gate:
+        position_m, attitude = self._link.object_pose(name)
+        scale = np.abs(wire.read_vector(wire.read("Vector3", self._call("simGetObjectScale", name))))
+        width_m, _, height_m = (self._link.address.opening * scale).round(4).tolist()
+        return Gate(*gate_from_airsim(flip_vector(position_m), flip_quaternion(attitude)), width_m, height_m)
+
+    def _pose(self, gate: Gate) -> object:
+        return self._link.dialect.write("Pose", wire.write_pose(gate.position_m, gate_attitude(gate.yaw_rad)))
+
+    def _spawn(self, name: str, gate: Gate) -> str:
+        address = self._link.address
+        scale = {"x_val": gate.width_m / address.opening, "y_val": 1.0, "z_val": gate.height_m / address.opening}
+        arguments = (name, address.asset, self._pose(gate), self._link.dialect.write("Vector3", scale), False)
+        try:
+            try:
+                return str(self._call("simSpawnObject", *arguments, False))
+            except RefusedError as error:
+                if not error.is_unknown_call:
+                    raise
+                return str(self._call("simSpawnObject", *arguments))
+        except RefusedError as error:
+            raise InputError(f"{error}. Name a gate that the level has with ?asset=NAME&opening=METRES") from None
+
+
+def _coincide(a: Gate, b: Gate) -> bool:
+    apart_m = np.abs([*(a.position_m - b.position_m), a.width_m - b.width_m, a.height_m - b.height_m]).max()
+    return bool(apart_m < _SAME_PLACE_M and abs(wrap_angle(a.yaw_rad - b.yaw_rad)) < _SAME_YAW_RAD)

@@ -1,0 +1,92 @@
+"""AirSim's structs. Most servers send each as a map, and Colosseum from 2.3 as an array in the order below."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from epinav.core.geometry import Array
+from epinav.core.ned import flip_quaternion, flip_vector
+
+Struct = dict[str, Any]
+
+_FIELDS = {
+    "Vector3": "x_val y_val z_val",
+    "Quaternion": "w_val x_val y_val z_val",
+    "Pose": "position:Vector3 orientation:Quaternion",
+    "Kinematics": "position:Vector3 orientation:Quaternion linear_velocity:Vector3 angular_velocity:Vector3 "
+    "linear_acceleration:Vector3 angular_acceleration:Vector3",
+    "YawMode": "is_rate yaw_or_rate",
+    "ImageRequest": "camera_name image_type pixels_as_float compress",
+    "ImageResponse": "image_data_uint8 image_data_float camera_position:Vector3 camera_name "
+    "camera_orientation:Quaternion time_stamp message pixels_as_float compress width height image_type",
+    "CollisionInfo": "has_collided penetration_depth time_stamp normal:Vector3 impact_point:Vector3 position:Vector3 "
+    "object_name object_id",
+    "MultirotorState": "collision:CollisionInfo kinematics_estimated:Kinematics gps_location:GeoPoint timestamp "
+    "landed_state rc_data:RCData ready ready_message can_arm",
+    "ImuData": "time_stamp orientation:Quaternion angular_velocity:Vector3 linear_acceleration:Vector3",
+    "CameraInfo": "pose:Pose fov proj_mat:ProjectionMatrix",
+    "ProjectionMatrix": "matrix",
+    "GeoPoint": "latitude longitude altitude",
+    "GpsData": "time_stamp gnss:GnssReport is_valid",
+    "GnssReport": "geo_point:GeoPoint eph epv velocity:Vector3 fix_type time_utc",
+    "RCData": "timestamp pitch roll throttle yaw left_z right_z switches vendor_id is_initialized is_valid",
+}
+STRUCTS = {kind: dict(field.partition(":")[::2] for field in text.split()) for kind, text in _FIELDS.items()}
+"""Each struct's fields in order, with the kind of those that are structs themselves."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """
+    Attributes:
+        version: What `getServerVersion` answers. Cosys-AirSim's is 2 or more.
+        arrays: Whether structs are arrays.
+        external_flag: Whether calls about cameras take a last argument for cameras that are on no vehicle.
+    """
+
+    version: int = 1
+    arrays: bool = False
+    external_flag: bool = True
+
+    @property
+    def is_cosys(self) -> bool:
+        return self.version > 1
+
+    def write(self, kind: str, struct: Struct) -> Any:
+        if not self.arrays:
+            return struct
+        return [self.write(inner, struct[name]) if inner else struct[name] for name, inner in STRUCTS[kind].items()]
+
+
+def read(kind: str, sent: Any) -> Struct:
+    """A struct as a map, whichever way it came."""
+    if isinstance(sent, dict):
+        return sent
+    fields = zip(STRUCTS[kind].items(), sent, strict=False)  # builds differ in their last fields
+    return {name: read(inner, value) if inner else value for (name, inner), value in fields}
+
+
+# From here on, structs are in AirSim's frames and arrays are in ours.
+
+
+def read_vector(struct: Struct) -> Array:
+    return flip_vector((struct["x_val"], struct["y_val"], struct["z_val"]))
+
+
+def read_quaternion(struct: Struct) -> Array:
+    return flip_quaternion((struct["w_val"], struct["x_val"], struct["y_val"], struct["z_val"]))
+
+
+def write_vector(vector: Any) -> Struct:
+    return dict(zip(STRUCTS["Vector3"], flip_vector(vector).tolist(), strict=True))
+
+
+def write_quaternion(quaternion_wxyz: Array) -> Struct:
+    return dict(zip(STRUCTS["Quaternion"], flip_quaternion(quaternion_wxyz).tolist(), strict=True))
+
+
+def read_pose(struct: Struct) -> tuple[Array, Array]:
+    return read_vector(struct["position"]), read_quaternion(struct["orientation"])
+
+
+def write_pose(position_m: Any, quaternion_wxyz: Array) -> Struct:
+    return {"position": write_vector(position_m), "orientation": write_quaternion(quaternion_wxyz)}
