@@ -258,6 +258,12 @@ def test_a_take_off_from_just_below_the_bounds_is_ok(sighted):
     assert sighted.plan(between((0, 0, -0.05), (5, 0, 2), bounds=ROOM, sensing=ALTIMETER)).status is PlanStatus.OK
 
 
+def test_a_start_on_a_roof_goes_round_the_building_to_its_foot(sighted):
+    plan = sighted.plan(between((0, 0, 4), (1.5, 0, 1), keep_out=(PILLAR,), sensing=ALTIMETER))
+    assert plan.status is PlanStatus.TIGHT
+    assert PILLAR.distance_m(flown_m(plan)).min() > -1e-9
+
+
 def test_a_box_that_appears_on_the_way_being_flown_is_avoided(sighted):
     first = across(bounds=ROOM)
     request = dataclasses.replace(in_flight(first, sighted.plan(first).trajectory, 0.2), keep_out=(PILLAR,))

@@ -76,14 +76,15 @@ def _hop(rng, radius_m):
 
 
 def _clutter(rng, radius_m, length_m=None, count=25):
-    """Turned boxes everywhere but along a crooked line that has 0.2 m to spare."""
+    """Turned boxes, most near the straight way, and none on a crooked line that has 0.2 m to spare."""
     length_m = length_m or rng.uniform(10, 40)
     bounds = Box((-3, -length_m / 3, 0), (length_m + 3, length_m / 3, 6))
     line_m = rng.uniform((0, -length_m / 5, 1.5), (0, length_m / 5, 4.5), (5, 3))
     line_m[:, 0], boxes = np.linspace(0, length_m, 5), []
     while len(boxes) < count:
         size_m = rng.uniform(0.02, 0.2, 3) * (length_m, length_m, 0) + (0, 0, rng.uniform(1, 12))
-        box = Box.around(rng.uniform(bounds.lower_m, bounds.upper_m), size_m, rng.uniform(0, np.pi))
+        centre_m = line_m[0] + rng.random() * (line_m[-1] - line_m[0]) + rng.normal(0, (0, length_m / 8, 1.5))
+        box = Box.around(centre_m, size_m, rng.uniform(0, np.pi))
         if box.swept_distance_m(line_m[:-1], line_m[1:]).min() > radius_m + 0.2:
             boxes.append(box)
     return line_m[0], line_m[-1], bounds, boxes

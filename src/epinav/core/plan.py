@@ -24,7 +24,7 @@ HOVER_VALID_S = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """A place to fly through along `yaw_rad`, or to stop at facing that way.
+    """A place to fly through, or to stop at facing `yaw_rad`. An opening is crossed along `yaw_rad`.
 
     Attributes:
         opening_m: Width and height of a window around the position. The plan may cross it anywhere

@@ -77,9 +77,16 @@ class BeliefCost:
         self._scene = scene_of(model, kernels, request, origin_m, steps, self._pricing.legs)
         self._arrivals = last_steps(self._pricing.legs)
         self._spread_sd: Array | None = None
-        self._spread_sd = self.forecast(steps).pose_sds()
+        self._spread_sd = self._forecast(steps).pose_sds()
+        self._last: tuple[Array, Forecast] | None = None
 
     def forecast(self, steps: Array) -> Forecast:
+        """The last answer is kept, since a search asks again at its first and last points."""
+        if self._last is None or not np.array_equal(steps, self._last[0]):
+            self._last = steps.copy(), self._forecast(steps)
+        return self._last[1]
+
+    def _forecast(self, steps: Array) -> Forecast:
         kernels, scene, pricing, half_width = self._kernels, self._scene, self._pricing, self._field.half_width
         poses = kernels.pose(steps, *scene.given[:2])[0].reshape(len(steps), -1)
         factors, field_pull_back = self._field.factor_with_gradient(poses, self._spread_sd)

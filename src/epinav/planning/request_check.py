@@ -20,7 +20,7 @@ def check_request(request: PlanRequest) -> None:
     for index, goal in enumerate(request.goals):
         _check_goal(f"goals[{index}]", goal)
     check_landmarks("landmarks", request.landmarks)
-    check_landmarks("frames", request.frames)
+    check_landmarks("frames", () if request.frames is request.landmarks else request.frames)
     request.vehicle.check()
     for name, value in vars(request.sensing).items():
         require_positive(f"sensing.{name}", value, zero_allowed=name.endswith("_hz"))

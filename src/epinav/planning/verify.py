@@ -8,6 +8,7 @@ import numpy as np
 from epinav.core.box import Box
 from epinav.core.geometry import Array
 from epinav.core.plan import PlanRequest, Trajectory
+from epinav.core.track import GATE_BAR_M
 from epinav.core.vehicle import Vehicle
 
 FRAME_MARGIN_M = 0.1
@@ -68,7 +69,7 @@ def _touched_box(path_m: Array, request: PlanRequest) -> Fault | None:
     radius_m = request.vehicle.radius_m - 1e-6
     for name, gaps_m, is_solid in _gaps_m(path_m, request):
         is_leaving = np.logical_and.accumulate(gaps_m < radius_m)
-        leaving_m = max(gaps_m[0] - _SETTLING_M, gaps_m[0] / 2 + 1e-9 if is_solid else -np.inf)
+        leaving_m = max(gaps_m[0] - _SETTLING_M, gaps_m[0] / 2 - 1e-9 if is_solid else -np.inf)
         if np.any(gaps_m < np.where(is_leaving, leaving_m, radius_m)):
             return Fault(f"the path would touch {name}")
     return None
@@ -89,7 +90,7 @@ def _swept_gaps_m(box: Box, path_m: Array, reaches_m: Array | float) -> Array:
     gaps_m = box.distance_m(path_m)
     near = np.flatnonzero(gaps_m[:-1] < reaches_m)
     if len(near):
-        gaps_m[near + 1] = box.swept_distance_m(path_m[near], path_m[near + 1])
+        gaps_m[near + 1] = np.minimum(gaps_m[near + 1], box.swept_distance_m(path_m[near], path_m[near + 1]))
     return gaps_m
 
 
@@ -102,7 +103,11 @@ def _touched_frame(path_m: Array, request: PlanRequest) -> Fault | None:
     lengths_m = np.linalg.norm(np.diff(path_m, axis=0), axis=1)
     is_near = np.linalg.norm(path_m[:-1] - centres_m[:, None], axis=2) < reaches_m[:, None] + lengths_m
     for index in np.flatnonzero(is_near.any(1)):
-        rows = np.flatnonzero(is_near[index])
+        ahead_m = request.frames[index].to_local(path_m)[:, 0]
+        sides = np.sign(ahead_m) * (np.abs(ahead_m) > GATE_BAR_M / 2 + least_m)
+        rows = np.flatnonzero(is_near[index] & (sides[:-1] * sides[1:] < 1))  # the rest stay to one side of its plane
+        if not len(rows):
+            continue
         gaps_m = request.frames[index].swept_distance_m(path_m[rows], path_m[rows + 1])
         starts_close = rows[0] == 0 and gaps_m[0] < least_m
         if gaps_m.min() < (max(gaps_m[0] - 0.05, request.vehicle.radius_m) if starts_close else least_m):

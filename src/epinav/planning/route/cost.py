@@ -24,7 +24,7 @@ HARD_MARGIN_M = 0.05
 _POINT_SIZE = 15
 _AS_STEP = [*range(9), 12, 14]
 """A point is position, three derivatives, heading, its rate, and the time to the next. These make a belief step."""
-_FEW_PIECES = 10
+_FEW_PIECES, _FIRMEST_GAP = 10, 10.0
 _USUAL_SAMPLE_S = 0.1
 """Penalties are priced for samples this far apart. Sparser ones stand for more time, and weigh more."""
 _HARD_M, _CONTACT_S = 0.03, 1e6
@@ -36,7 +36,7 @@ class RouteCost:
     Attributes:
         step_legs: The goal that each belief step leads to.
         wanted_m: The gap that each piece should keep from each obstacle, if there is room.
-        firmness, limit_firmness: Scale the penalties for coming nearer than that, and for nearing a limit.
+        firmness: Scales the penalties for coming nearer than that, and for nearing a limit.
     """
 
     def __init__(self, request: PlanRequest, obstacles: Obstacles, chain: Chain) -> None:
@@ -59,7 +59,7 @@ class RouteCost:
         for knot in (0, *arrivals):
             beside = self._hard_m[max(knot - 1, 0) : knot + 1]
             beside[:] = np.minimum(beside, obstacles.gaps_m(chain.knots[knot : knot + 1, :3]))
-        self.wanted_m, self.firmness, self.limit_firmness = self._hard_m, 1.0, 1.0
+        self.wanted_m, self.firmness = self._hard_m, 1.0
 
     def evaluate(self, chain: Chain) -> tuple[float, Array]:
         """The cost, and the belief steps up to the last goal."""
@@ -71,7 +71,10 @@ class RouteCost:
         """Each piece's gradient and Hessian in its variables; and from a gradient in the belief steps, each piece's."""
         count, (point_pattern, residual_pattern) = len(chain.legs), _functions()[2:]
         points, point_entries, residuals, residual_entries = self._linearised(*self._arguments(chain))
-        d_points, d_residuals = np.zeros((count, SAMPLES, _POINT_SIZE, PIECE_SIZE)), np.zeros((*residuals.shape, 15))
+        d_points, d_residuals = (
+            np.zeros((count, SAMPLES, _POINT_SIZE, PIECE_SIZE)),
+            np.zeros((*residuals.shape, _POINT_SIZE)),
+        )
         d_points.reshape(count, -1)[:, point_pattern] = point_entries
         d_residuals.reshape(count, -1)[:, residual_pattern] = residual_entries
         jacobian = (d_residuals @ d_points).reshape(count, -1, PIECE_SIZE)
@@ -94,10 +97,11 @@ class RouteCost:
 
     def _arguments(self, chain: Chain) -> tuple[Array, ...]:
         pieces = np.hstack([chain.knots[:-1, :KNOT_SIZE], chain.knots[1:]])
-        return pieces, self._limits, self._time_weights, self._penalty_weights * self.limit_firmness, self._crossings
+        return pieces, self._limits, self._time_weights, self._penalty_weights * self.firmness, self._crossings
 
     def _clearance(self, points: Array) -> tuple[float, Array, Array]:
-        given = self._obstacles.rows, self._hard_m, self.wanted_m, self._penalty_weights, self.firmness
+        firmness = min(self.firmness, _FIRMEST_GAP)  # a limit must win over a gap that cannot be had
+        given = self._obstacles.rows, self._hard_m, self.wanted_m, self._penalty_weights, firmness
         return _clearance(np.ascontiguousarray(points[..., :3]), *given)
 
 

@@ -90,12 +90,13 @@ def chain_along(legs_m: list[Array], start: Array, goals: tuple[Goal, ...], pace
     runs_m = lengths_m - blends_m[:-1] - blends_m[1:]
     _settle_speeds(speeds_mps, float(np.linalg.norm(start[3:6])), runs_m, directions, pace)
     piece_s = max(_PIECE_S, pace.cruise_s(points_m) / _CRUISING_PIECES)
-    rows, piece_legs = [(*start[:6], 1.0)], []
+    rows = [(*start[:6], 1.0)]
+    piece_legs: list[int] = []
     for index, way in enumerate(directions):
         entry_m = points_m[index] + blends_m[index] * way
         if blends_m[index]:
             rows.append((*entry_m, *(speeds_mps[index] * way), 2 * blends_m[index] / speeds_mps[index]))
-        run = _run(runs_m[index], *speeds_mps[index : index + 2], way, pace, piece_s)
+        run = _run(runs_m[index], speeds_mps[index], speeds_mps[index + 1], way, pace, piece_s)
         rows += [(*(entry_m + along_m * way), *(speed_mps * way), time_s) for along_m, speed_mps, time_s in run]
         piece_legs += [legs[index]] * (len(rows) - 1 - len(piece_legs))
     knots, table = np.zeros((len(rows), KNOT_SIZE + 1)), np.array(rows)

@@ -16,8 +16,9 @@ from epinav.planning.verify import FRAME_MARGIN_M
 Vector = tuple[float, float, float]
 GROUND = ("the floor", "the lower z of bounds")
 _NEAREST_FRAMES = 16
-_WALL_M, _RECESS_M = 1e5, 1.0
-"""A wall is a slab this thick and more, set back by the recess so that a start just inside it has a way out."""
+_WALL_M = 1e5
+"""A wall is a slab that reaches this far."""
+_SKIN_M, _WALL_SKIN_M = 0.02, 1.0
 
 
 class Obstacles:
@@ -30,17 +31,19 @@ class Obstacles:
     """
 
     def __init__(self, request: PlanRequest, origin_m: Array) -> None:
-        solids = [(f"keep_out[{index}]", box, 0.0, 0.0) for index, box in enumerate(request.keep_out)]
-        solids += [(name, bar, 0.0, FRAME_MARGIN_M) for name, bar in _bars(request, origin_m)]
-        solids += [(name, slab, _RECESS_M, 0.0) for name, slab in _walls(request, origin_m)]
-        self.names = [name for name, *_ in solids]
-        rows = [
-            (*(box.centre_m - origin_m), *box.half_size_m, math.cos(box.yaw_rad), math.sin(box.yaw_rad), recess_m)
-            for _, box, recess_m, _ in solids
-        ]
+        bars, walls = list(_bars(request, origin_m)), list(_walls(request, origin_m))
+        named = [*((f"keep_out[{index}]", box) for index, box in enumerate(request.keep_out)), *bars, *walls]
+        self.names, counts = [name for name, _ in named], [len(request.keep_out), len(bars), len(walls)]
+        self.is_wall = np.repeat([False, False, True], counts)
+        self.least_m = request.vehicle.radius_m + np.repeat([0, FRAME_MARGIN_M, 0], counts)
+        rows = [(*box.centre_m, *box.half_size_m, math.cos(box.yaw_rad), math.sin(box.yaw_rad), 0) for _, box in named]
         self.rows = np.array(rows).reshape(-1, 9)
-        self.is_wall = self.rows[:, 8] > 0
-        self.least_m = request.vehicle.radius_m + np.array([margin_m for *_, margin_m in solids])
+        self.rows[:, :3] -= origin_m
+        # There is no direction out of a box from within it, or from its surface, so a smaller box stands in.
+        is_touched = self.gaps_m(np.zeros((1, 3)))[0] < _SKIN_M
+        skins_m = np.where(self.is_wall, _WALL_SKIN_M, is_touched * _SKIN_M)
+        self.rows[:, 8] = np.minimum(skins_m, self.rows[:, 3:6].min(1))
+        self.rows[:, 3:6] -= self.rows[:, 8:]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -74,11 +77,11 @@ def _bar(frame: Gate, axis: int, side: int) -> Box:
 
 def _walls(request: PlanRequest, origin_m: Array) -> Iterator[tuple[str, Box]]:
     if request.floor_m is not None:
-        yield GROUND[0], Box.around((*origin_m[:2], request.floor_m - _RECESS_M - _WALL_M), [2 * _WALL_M] * 3)
+        yield GROUND[0], Box.around((*origin_m[:2], request.floor_m - _WALL_M), [2 * _WALL_M] * 3)
     if (bounds := request.bounds) is not None:
         half_m = bounds.half_size_m + _WALL_M
         for (axis, name), side in itertools.product(enumerate("xyz"), (-1, 1)):
-            reach_m = side * (bounds.half_size_m[axis] + _RECESS_M + half_m[axis])
+            reach_m = side * (bounds.half_size_m[axis] + half_m[axis])
             slab = Box.around(bounds.centre_m + reach_m * bounds.R_world_box[:, axis], 2 * half_m, bounds.yaw_rad)
             yield f"the {'upper' if side > 0 else 'lower'} {name} of bounds", slab
 

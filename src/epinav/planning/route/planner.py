@@ -26,7 +26,8 @@ from epinav.planning.step_model import StepKernels
 from epinav.planning.verify import Fault, find_fault
 
 _ITERATIONS, _POLISHING_ITERATIONS = 25, 8
-_FIRMER, _LOSS_KEPT = 10.0, 0.3
+_FIRMNESSES = (1.0, 10.0, 100.0)
+_LOSS_KEPT = 0.3
 _PRICED_S = 3.0
 """`caution_s` is for each goal, or for each stretch of this duration if that is more."""
 _FORECAST_STEP_S, _MOST_FORECAST_STEPS = 0.15, 400
@@ -35,7 +36,7 @@ _rows = lru_cache(32)(Rows)
 
 @dataclass(frozen=True, eq=False)
 class _Draft:
-    """A way, as a curve that is not yet refined."""
+    """A way, as a curve that is not yet refined. A detour, or a plan resumed, owes its shape to the belief cost."""
 
     chain: Chain
     free: Array
@@ -114,11 +115,8 @@ class RoutePlanner:
     def _score_s(self, draft: _Draft) -> float:
         """Refining wins back most of what a draft loses to its corners."""
         cruise_s = self._pace.cruise_s(draft.chain.knots[:, :3])
-        return (
-            cruise_s
-            + _LOSS_KEPT * (draft.cost.evaluate(draft.chain)[0] - cruise_s)
-            + draft.forecast.cost * self._weighs_belief
-        )
+        loss_s = draft.cost.evaluate(draft.chain)[0] - cruise_s
+        return cruise_s + _LOSS_KEPT * loss_s + draft.forecast.cost * self._weighs_belief
 
     def _foresee(self, chain: Chain, cost: RouteCost) -> tuple[BeliefCost, Forecast]:
         """Predict the covariance along the chain, and have the cost seek the gaps that it calls for."""
@@ -148,7 +146,7 @@ class RoutePlanner:
         return result if isinstance(result, _Checked) and result.shortfall is None else first
 
     def _attempts(self, draft: _Draft) -> Iterator[Chain]:
-        """The refined curve, then one under firmer penalties, then ever slower ones, which a start at rest can fly."""
+        """The refined curve, then under firmer penalties, then ever slower ones, which a start at rest can fly."""
         chain, free, cost, belief = draft.chain, draft.free, draft.cost, draft.belief
         turns = self._sight is not None and self._sight.turns
         if not draft.is_detour:  # flight alone is several times quicker, but would pull a detour straight
@@ -157,11 +155,11 @@ class RoutePlanner:
             chain = refine(chain, moving, cost, None, _ITERATIONS, self._should_stop)
             belief = self._foresee(chain, cost)[0]
         iterations = _ITERATIONS if draft.is_detour or turns else _POLISHING_ITERATIONS
-        for _ in range(2):
+        for firmness in _FIRMNESSES:
+            cost.firmness = firmness
             chain = refine(chain, free, cost, belief if self._weighs_belief else None, iterations, self._should_stop)
             yield chain
             belief, iterations = self._foresee(chain, cost)[0], _ITERATIONS
-            cost.firmness = cost.limit_firmness = _FIRMER
         for factor in (1.1, 1.3, 2.0, 4.0):
             yield slowed(chain, free, factor)
             yield slowed(draft.chain, free, factor / 1.1)

@@ -131,7 +131,7 @@ def _a_star(
     ranks, costs[0], blocker = np.full(count, np.inf), 0.0, 0
     ranks[0] = 0.0
     while True:
-        here = np.argmin(ranks)
+        here = int(np.argmin(ranks))
         if here == 1 or ranks[here] == np.inf:
             return parents
         ranks[here] = np.inf

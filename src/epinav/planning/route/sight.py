@@ -9,6 +9,7 @@ from scipy.ndimage import uniform_filter
 from epinav.core.geometry import Array, wrap_angle
 from epinav.core.plan import PlanRequest
 from epinav.models.folder import Model
+from epinav.planning.flight_cost import RATE_SHARE
 from epinav.planning.route.guess import Chain
 from epinav.planning.scene import looked_at
 from epinav.planning.step_model import STEP_SIZE, StepKernels
@@ -93,7 +94,7 @@ class Sight:
         totals_s, best_before = costs_s[0], []
         for knot, duration_s in enumerate(chain.durations_s):
             turns_rad = np.abs(wrap_angle(offsets_rad[:, None] - offsets_rad + plain_rad[knot + 1] - plain_rad[knot]))
-            late_s = np.maximum(turns_rad / (0.6 * self._request.vehicle.max_body_rate_radps[2]) - duration_s, 0)
+            late_s = np.maximum(turns_rad / (RATE_SHARE * self._request.vehicle.max_body_rate_radps[2]) - duration_s, 0)
             arrivals_s = totals_s + _TURN_S_PER_RAD * turns_rad + late_s / 2
             best_before.append(arrivals_s.argmin(1))
             totals_s = arrivals_s.min(1) + costs_s[knot + 1]
@@ -107,9 +108,9 @@ class Sight:
         model, steps = self._model, np.zeros((len(positions_m), headings, STEP_SIZE))
         steps[..., :3], steps[..., 9] = positions_m[:, None], 2 * np.pi * np.arange(headings) / headings
         steps[..., 9] += self._request.goals[0].yaw_rad if first_rad is None else first_rad[:, None]
-        steps = steps.reshape(-1, STEP_SIZE)
-        poses = looked_at(model, self._kernels(len(steps)), self._request, self._origin_m, steps)[1]
-        blindness, seen = np.ones(len(steps)), np.flatnonzero(model.field.outside(poses) < 1)
+        rows = steps.reshape(-1, STEP_SIZE)
+        poses = looked_at(model, self._kernels(len(rows)), self._request, self._origin_m, rows)[1]
+        blindness, seen = np.ones(len(rows)), np.flatnonzero(model.field.outside(poses) < 1)
         if len(seen):
             factors = model.field.factor(poses[seen])
             covariances = factors @ factors.swapaxes(1, 2)

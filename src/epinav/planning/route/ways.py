@@ -35,7 +35,8 @@ class Ways:
         self._least_m = obstacles.least_m + HARD_MARGIN_M
         self._legs: list[tuple[Array, Roadmap]] = []
         self.shortest: Way | None = None
-        self.is_squeezed, paths_m = False, []
+        self.is_squeezed = False
+        paths_m: list[Array] = []
         for points_m in self._leg_points_m():
             self.blocked = len(paths_m)
             for share in (1.0, 0.4, 0.0):
