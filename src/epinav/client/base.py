@@ -46,6 +46,7 @@ class Client:
         address = address or f"127.0.0.1:{PORTS[self.service]}"
         self.name, self.timeout_s = f"{self.service} at {address}", timeout_s
         options = list(_CHANNEL_OPTIONS.items())
+        self._info = info_pb2.GetInfoResponse()
         self._metadata: tuple[tuple[str, str], ...] = ()
         if credentials is None:
             self._channel = grpc.insecure_channel(address, options)
@@ -60,6 +61,7 @@ class Client:
         info: info_pb2.GetInfoResponse = self._call(method, info_pb2.GetInfoRequest(), timeout_s)
         if info.service != self.service:
             raise InputError(f"{self.name}: that address serves {info.service}")
+        self._info = info
         return info
 
     def close(self) -> None:

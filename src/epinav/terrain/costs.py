@@ -50,7 +50,8 @@ def learned(uncertainty: Array, scatter_m: Array, obstacle_in_view: Array, calm_
 
 
 def _blurred(values: Array, size: int) -> Array:
-    return _window_means(values.reshape(-1, *values.shape[-2:]), size // 2).reshape(values.shape)
+    planes = np.ascontiguousarray(values, np.float32).reshape(-1, *values.shape[-2:])
+    return _window_means(planes, size // 2).reshape(values.shape)
 
 
 @jit
@@ -64,13 +65,14 @@ def _window_means(planes: Array, half: int) -> Array:
             inner[:] = 0
             for other in range(row - half, row + half + 1):
                 _add(planes[plane, min(max(other, 0), rows - 1)], share, inner)
-            sums[:half], sums[half + columns :] = inner[0], inner[-1]
+            sums[:half] = inner[0]
+            sums[half + columns :] = inner[-1]
             for shift in range(2 * half + 1):
                 _add(sums[shift:], np.float32(1), means[plane, row])
     return means
 
 
 @jit
-def _add(values: Array, weight: float, total: Array) -> None:
+def _add(values: Array, weight: np.float32, total: Array) -> None:
     for cell in range(len(total)):
         total[cell] += weight * values[cell]

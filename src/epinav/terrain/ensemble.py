@@ -119,10 +119,11 @@ def sweep_rows(
 
 
 @jit_for_threads
-def sweep_cells(stack: Stack, heights_m: Array, offsets: Array, bias: Array, cells: Array, results: Array) -> None:
-    """As `sweep_rows`, for one command and any cells, numbered row by row. `results` is (2, headings, cells)."""
+def sweep_cells(stack: Stack, heights_m: Array, offsets: Array, bias: Array, cells: Array) -> Array:
+    """As `sweep_rows`, for one command and any cells, numbered row by row. Returns shape (2, headings, cells)."""
     flat_m, columns = heights_m.ravel(), heights_m.shape[1]
-    scans_m, answers = np.empty((offsets.shape[1], len(cells)), np.float32), np.empty((2, len(cells)), np.float32)
+    scans_m = np.empty((offsets.shape[1], len(cells)), np.float32)
+    results = np.empty((2, len(offsets), len(cells)), np.float32)
     for heading in range(len(offsets)):
         for point in range(offsets.shape[1]):
             right, up, dx, dy = _split(offsets[heading, point])
@@ -130,8 +131,10 @@ def sweep_cells(stack: Stack, heights_m: Array, offsets: Array, bias: Array, cel
             for index, cell in enumerate(cells):
                 height_m = _between(flat_m, np.uint64(cell + near), flat_m, np.uint64(cell + far), dx, dy)
                 scans_m[point, index] = height_m - flat_m[np.uint64(cell)]  # unsigned skips the test for negatives
-        summarise(outputs_of(stack, np.dot(stack.from_heights, scans_m), bias), answers[0], answers[1])
-        results[:, heading] = answers
+        summarise(
+            outputs_of(stack, np.dot(stack.from_heights, scans_m), bias), results[0, heading], results[1, heading]
+        )
+    return results
 
 
 @inline

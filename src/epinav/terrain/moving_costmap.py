@@ -126,7 +126,7 @@ def _stand_ins(extent: Extent) -> Array:
     first_row, first_column = _corner_cell(extent) % 5
     phases = (2 * (rows + first_row) + columns + first_column) % 5
     up, right = (np.take(steps, phases) for steps in ([0, 0, -1, 1, 0], [0, -1, 0, 0, 1]))
-    return np.ravel_multi_index((rows + up, columns + right), phases.shape, mode="clip").ravel()
+    return np.ravel(np.ravel_multi_index((rows + up, columns + right), phases.shape, mode="clip"))
 
 
 def _moved(values: Array, shift: Array, shape: tuple[int, ...], missing: float) -> Array:

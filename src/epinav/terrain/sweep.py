@@ -36,18 +36,17 @@ def sweep(members: Stack, heights_m: Array, margin: int, resolution_m: float, co
 
 def sweep_some(members: Stack, heights_m: Array, cells: Array, resolution_m: float, command: Array) -> Array:
     """The same at cells numbered row by row, each `reach_cells` or more from the edge: (2, headings, cells)."""
-    results = np.empty((2, len(HEADINGS_RAD), len(cells)), np.float32)
     heights_m = np.ascontiguousarray(heights_m, np.float32)
     given = members, heights_m, _offsets(members, resolution_m), _biases(members, command)
-    tasks = [slice(start, start + _CELLS_PER_TASK) for start in range(0, len(cells), _CELLS_PER_TASK)]
-    _in_parallel(lambda some: sweep_cells(*given, cells[some], results[..., some]), tasks)
-    return results
+    tasks = [cells[start : start + _CELLS_PER_TASK] for start in range(0, len(cells), _CELLS_PER_TASK)]
+    none = np.empty((2, len(HEADINGS_RAD), 0), np.float32)
+    return np.concatenate([none, *_in_parallel(lambda some: sweep_cells(*given, some), tasks)], axis=-1)
 
 
-def _in_parallel(work: Callable[[Any], None], tasks: Sequence[Any]) -> None:
+def _in_parallel(work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
     # The matrices are too small for BLAS's own threads to help.
     with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        list(pool.map(work, tasks))
+        return list(pool.map(work, tasks))
 
 
 def _biases(members: Stack, commands: Array) -> Array:

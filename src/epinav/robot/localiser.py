@@ -1,0 +1,217 @@
+"""Pictures and IMU samples in, odometry out, through the services. Where it cannot be right, it gives nothing."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from epinav.client.filter import FilterClient
+from epinav.client.perception import PerceptionClient
+from epinav.core.belief import Belief, Estimate, Verdict
+from epinav.core.checks import require_finite
+from epinav.core.errors import EpinavError, InputError
+from epinav.core.frames import Odometry
+from epinav.core.geometry import GRAVITY_MPS2, Array, rotation_from_quaternion
+from epinav.core.sensors import Frame, Motion, Sighting
+from epinav.core.track import Landmark
+from epinav.core.vehicle import Vehicle
+from epinav.robot.health import Health, Level
+from epinav.robot.lens import Lens, Resampler
+from epinav.robot.services import Addresses, Connecting
+
+SILENT_S = 0.5
+_CALL_S = 0.25
+_SHUFFLED_S, _LONGEST_GAP_S = 0.05, 2.0
+"""An IMU sample may come this much out of order, or this long after the last. Beyond either, the belief is lost."""
+_MOST_MOTIONS, _MOST_PICTURES = 1000, 3
+_UNREST_MPS2 = 5.0
+_START_SDS = np.repeat([0.1, 0.1, 0.05], 3)
+
+
+def start_belief(position_m: Array, quaternion_wxyz: Array, pose_variances: Array | float = 0.0) -> Belief:
+    """At rest, and no surer than a robot that was put down by hand."""
+    variances = np.insert(np.broadcast_to(pose_variances, 6), [3, 3, 3], 0)
+    start = Belief(0.0, position_m, np.zeros(3), quaternion_wxyz, np.diag(np.maximum(variances, _START_SDS**2)))
+    start.check()
+    return start
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Of any size. With no `lens`, it is from the camera that the model was trained on, and is only scaled."""
+
+    stamp_s: float
+    pixels: Array
+    lens: Lens | None = None
+
+
+class Localiser:
+    """For one thread. It notes its troubles in `health`, and raises none.
+
+    Args:
+        most_sd_m: While the error of position is expected to be larger, no odometry is given.
+        only_exact_size: Refuse pictures with no lens unless they have the model's size.
+
+    Attributes:
+        belief: Behind the last odometry.
+        resets: How often the estimate has jumped.
+    """
+
+    def __init__(
+        self,
+        robot_id: str,
+        landmarks: Sequence[Landmark],
+        vehicle: Vehicle,
+        addresses: Addresses,
+        health: Health,
+        most_sd_m: float = 1.0,
+        only_exact_size: bool = False,
+    ) -> None:
+        self.belief: Belief | None = None
+        self.resets = 0
+        self._health, self._imu, self._most_sd_m, self._only_exact_size = (
+            health,
+            vehicle.imu,
+            most_sd_m,
+            only_exact_size,
+        )
+        reach: dict[str, Any] = {"credentials": addresses.credentials or None, "timeout_s": _CALL_S, "patience_s": 0.0}
+        self._new_filter: Callable[[Belief], FilterClient] = lambda start: FilterClient(
+            robot_id, landmarks, start, addresses.filter, vehicle=vehicle, **reach
+        )
+        self._perception = Connecting("perception", partial(PerceptionClient, addresses.perception, **reach))
+        self._motion_s = self._picture_s = -math.inf
+        self._filter: Connecting[FilterClient] | None = None
+        self._start: Belief | None = None
+        self._motions: deque[Motion] = deque(maxlen=_MOST_MOTIONS)
+        self._pictures: deque[Picture] = deque(maxlen=_MOST_PICTURES)
+        self._numbers, self._verdicts = itertools.count(), Counter[str]()
+        self._stop("waiting to be told where the robot is")
+
+    def start_at(self, start: Belief) -> None:
+        """Begin again. The robot must stay there until odometry comes."""
+        self._stop("")
+        self._start, self.resets = start, self.resets + 1
+
+    def add_motion(self, stamp_s: float, specific_force_mps2: Array, body_rate_radps: Array) -> None:
+        try:
+            require_finite("its acceleration and rate", np.append(specific_force_mps2, body_rate_radps), (6,))
+            if self._filter is None and self._start is not None:
+                _require_gravity(self._start, specific_force_mps2)
+        except InputError as error:
+            self._health.note("imu", error)
+            return
+        step_s = stamp_s - self._motion_s
+        if self._filter is not None and not -_SHUFFLED_S < step_s < _LONGEST_GAP_S:
+            cause = f"the clock jumped back by {-step_s:.3g} s" if step_s < 0 else f"no IMU sample for {step_s:.3g} s"
+            self._stop(f"{cause}; waiting to be told where the robot is")
+        elif step_s > 0 or self._filter is None:
+            self._motion_s, self._sample_s = stamp_s, min(abs(step_s), 0.1) or 0.1
+            self._motions.append(Motion(stamp_s, next(self._numbers), specific_force_mps2, body_rate_radps))
+            if self._filter is None and self._start is not None:
+                self._filter = Connecting("filter", partial(self._open_filter, self._start))
+
+    def add_picture(self, picture: Picture) -> None:
+        if picture.stamp_s <= self._picture_s:
+            self._health.note("camera", "its stamps repeat or have jumped back")
+        elif self._filter is not None:
+            self._picture_s = picture.stamp_s
+            self._pictures.append(picture)
+
+    def update(self, now_s: float) -> Odometry | None:
+        """Call it at a steady rate. It gives None if no IMU sample has come since the last call."""
+        if self._start is None:
+            self._health.note("estimate", self._why_stopped)
+            return None
+        for sensor, stamp_s, level in (("imu", self._motion_s, Level.ERROR), ("camera", self._picture_s, Level.WARN)):
+            if now_s - stamp_s > SILENT_S:
+                self._health.note(f"{sensor} stream", f"nothing usable in the last {SILENT_S} s", level)
+        if self._filter is None or not self._motions:
+            return None
+        try:
+            kalman, motions = self._filter.client(), list(self._motions)
+            self._motions.clear()
+            estimate = kalman.update(motions, (), self._sightings())
+        except EpinavError as error:
+            self._health.note("filter", error)
+            self.belief = None
+            return None
+        self.belief = estimate.belief if self._is_sound(estimate) else None
+        variance = self._imu.gyro_radps_per_root_hz**2 / self._sample_s + self._imu.gyro_bias_radps**2
+        return None if self.belief is None else Odometry.of(self.belief, motions[-1].body_rate_radps, variance)
+
+    def close(self) -> None:
+        self._stop("closed")
+        self._perception.close()
+
+    def _stop(self, why: str) -> None:
+        if self._filter is not None:
+            self._filter.close()
+        self._filter, self._start, self.belief, self._why_stopped = None, None, None, why
+        self._motion_s = self._picture_s = -math.inf
+        self._motions.clear()
+        self._pictures.clear()
+
+    def _open_filter(self, start: Belief) -> FilterClient:
+        return self._new_filter(dataclasses.replace(start, stamp_s=self._motion_s))
+
+    def _sightings(self) -> list[Sighting]:
+        sightings = []
+        while self._pictures:
+            picture = self._pictures.popleft()
+            try:
+                perception = self._perception.client()
+                frame = Frame(picture.stamp_s, next(self._numbers), self._resampled(picture, perception))
+                sightings.append(perception.perceive(frame))
+            except EpinavError as error:
+                self._health.note("camera" if type(error) is InputError else "perception", error)
+        return sightings
+
+    def _resampled(self, picture: Picture, perception: PerceptionClient) -> Array:
+        (height_px, width_px, _), (camera, channels) = picture.pixels.shape, perception.camera
+        is_exact = (width_px, height_px) == (camera.width_px, camera.height_px)
+        if picture.lens is None and self._only_exact_size and not is_exact:
+            raise InputError(
+                f"it is {width_px} x {height_px} and the model reads {camera.width_px} x {camera.height_px}: "
+                "set lens to scale if the model was trained on this camera, or else to warp"
+            )
+        resampler = _resampler_for(width_px, height_px, picture.lens, camera, channels)
+        if isinstance(resampler, str):
+            raise InputError(resampler)
+        return resampler(picture.pixels)
+
+    def _is_sound(self, estimate: Estimate) -> bool:
+        self._verdicts.update(f"frames {outcome.verdict.value}" for outcome in estimate.outcomes)
+        self.resets += any(outcome.verdict is Verdict.RECOVERED for outcome in estimate.outcomes)
+        sd_m = math.sqrt(estimate.belief.covariance[:3, :3].trace())
+        self._health.figures.update(self._verdicts, position_sd_m=f"{sd_m:.3f}")
+        if sd_m > self._most_sd_m:
+            self._health.note("estimate", f"withheld, since its sd of {sd_m:.2f} m is over {self._most_sd_m:g} m")
+        elif estimate.degraded:
+            self._health.note("estimate", estimate.degraded, Level.WARN)
+        return sd_m <= self._most_sd_m
+
+
+@lru_cache(2)
+def _resampler_for(*arguments: Any) -> Resampler | str:
+    """Or why there is none, which takes as long to find out."""
+    try:
+        return Resampler(*arguments)
+    except InputError as error:
+        return str(error)
+
+
+def _require_gravity(start: Belief, specific_force_mps2: Array) -> None:
+    """An IMU that is upside down, reads in g or leaves gravity out would give a wrong pose with a small covariance."""
+    expected_mps2 = GRAVITY_MPS2 * rotation_from_quaternion(start.quaternion_wxyz)[2]
+    if np.linalg.norm(specific_force_mps2 - expected_mps2) > _UNREST_MPS2:
+        got, expected = (values.round(1).tolist() for values in (specific_force_mps2, expected_mps2))
+        raise InputError(f"at rest it should read {expected} m/s^2 in the body's frame, not {got}")
