@@ -71,6 +71,20 @@ def test_a_bags_truth_is_not_taken_for_its_poses(tmp_path, name, kind):
     np.testing.assert_allclose(read_truth(tmp_path / name, options).positions_m, TRUTH.positions_m)
 
 
+@pytest.mark.parametrize("name", ["one.bag", "two/two.db3"])
+def test_a_damaged_bag_is_refused(tmp_path, name):
+    with writing_bag(tmp_path / name.partition("/")[0]) as bag:
+        for row in IMU:
+            bag.imu("/imu", row[0], row[1:4], row[4:])
+    whole, refusals = (tmp_path / name).read_bytes(), []
+    for start in range(0, len(whole), len(whole) // 8):
+        (tmp_path / name).write_bytes(whole[:start] + b"\xfe" * 600 + whole[start + 600 :])
+        with pytest.raises(InputError) as refusal:
+            read_log(tmp_path / name)
+        refusals.append(str(refusal.value))
+    assert sum("not a readable ROS bag" in each for each in refusals) > 4
+
+
 @pytest.mark.parametrize(
     ("where", "change", "cause"),
     [

@@ -5,18 +5,20 @@ import numpy as np
 import pytest
 
 from benchmarks import flights, peer_ekf
-from epinav.core.belief import Belief
+from epinav.core.belief import Belief, Innovation, Outcome, Sensor, Verdict
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError
 from epinav.core.geometry import rotation_from_quaternion
 from epinav.core.pose_space import PoseSpace
 from epinav.core.sensors import FrameQuality, Motion, Sighting
+from epinav.core.track import Landmark
 from epinav.filtering.filter import Filter
 from epinav.formats.sensor_log import ImageTrack
 from epinav.models.field import UncertaintyField
 from epinav.models.manifest import Drift
 from epinav.replay import ImuTuning, RotorDrag, Settings, replay, score
 from epinav.replay.measurements import quaternions_of, rotations_of
+from epinav.replay.recording import Pass, log_likelihoods
 from support.flight_logs import DRAG_PER_S, flight
 from support.programs import ROOT
 from support.scenes import HOVERING, fix, sighting
@@ -81,6 +83,20 @@ def test_positions_alone_show_the_heading():
     assert result.consistency.status == "consistent"
     assert accuracy(result).rmse_m < 0.07
     assert accuracy(result).attitude_rmse_rad < 0.1
+
+
+def test_a_given_heading_is_not_searched_for():
+    positions = replace(LOG, poses=replace(LOG.poses, quaternions_wxyz=None))
+    result = replay(positions, replace(RIGHT, start=Landmark(TRUTH.positions_m[0], 2.0)))
+    assert result.used["start"] == "as given"
+    assert accuracy(result).attitude_rmse_rad < 0.1
+
+
+def test_a_pass_gains_nothing_by_losing_sight_of_the_measurements():
+    seen = Outcome(Sensor.CAMERA, 0.0, 0, Verdict.FUSED, 1.0, 0, Innovation(np.ones(2), -5.0))
+    lost = Outcome(Sensor.CAMERA, 0.0, 0, Verdict.NO_LANDMARK)
+    following, astray = log_likelihoods([Pass(None, [seen, seen, lost], None), Pass(None, [seen, lost, lost], None)])
+    assert astray < following == -10
 
 
 def test_rotor_drag_is_learned_and_bridges_a_gap():

@@ -1,22 +1,17 @@
 """ROS 1 bags, ROS 2 bags and MCAP files: opening one, choosing a topic, and reading its messages."""
 
-import sqlite3
-import struct
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+import math
+from collections.abc import Collection, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from rosbags.highlevel import AnyReader, AnyReaderError
-from rosbags.rosbag1 import ReaderError as Ros1Error
-from rosbags.rosbag2 import ReaderError as Ros2Error
-from rosbags.serde import SerdeError
+from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
 from epinav.core.errors import InputError
 
 _SUFFIXES = (".bag", ".mcap", ".db3")
-_UNREADABLE = (AnyReaderError, Ros1Error, Ros2Error, SerdeError, sqlite3.Error, struct.error, UnicodeError)
 
 
 def is_bag(path: Path) -> bool:
@@ -25,14 +20,33 @@ def is_bag(path: Path) -> bool:
 
 @contextmanager
 def open_bag(path: Path, more_types: Mapping[str, Any] | None = None) -> Iterator[AnyReader]:
-    """A fault in the file, whenever it shows, becomes an `InputError`."""
+    """Damage to the file, whenever it shows, becomes an `InputError`."""
     store = get_typestore(Stores.ROS2_JAZZY)  # for older ROS 2 bags, which carry no definitions
     store.register(dict(more_types or {}))
+    with _as_damage():
+        bag = _Reader([path], default_typestore=store)
+        bag.open()
+    with closing(bag):
+        yield bag
+
+
+class _Reader(AnyReader):
+    def messages(self, *arguments: Any, **named: Any) -> Generator[Any, None, None]:
+        with _as_damage():
+            yield from super().messages(*arguments, **named)
+
+    def deserialize(self, rawdata: bytes, typ: str) -> object:
+        with _as_damage():
+            return super().deserialize(rawdata, typ)
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    """Damage surfaces from whichever database, decompressor or assertion meets it first."""
     try:
-        with AnyReader([path], default_typestore=store) as bag:
-            yield bag
-    except (*_UNREADABLE, FileNotFoundError) as error:
-        raise InputError(f"not a readable ROS bag ({error})") from None
+        yield
+    except Exception as error:
+        raise InputError(f"not a readable ROS bag ({str(error)[:300] or type(error).__name__})") from None
 
 
 @contextmanager
@@ -67,6 +81,11 @@ def choose_topic(bag: AnyReader, kinds: Collection[str], wanted: str | None, opt
     raise InputError(f"{fault}choose with {option} from {', '.join(usable)}")
 
 
-def messages(bag: AnyReader, topic: str) -> Iterator[Any]:
-    for connection, _, data in bag.messages(bag.topics[topic].connections):
-        yield bag.deserialize(data, connection.msgtype)
+def messages(bag: AnyReader, topic: str, places: Collection[int] | None = None) -> Iterator[Any]:
+    """Every message of the topic, or only those at these places among them. Others are not decoded."""
+    last = math.inf if places is None else max(places)
+    for place, (connection, _, data) in enumerate(bag.messages(bag.topics[topic].connections)):
+        if places is None or place in places:
+            yield bag.deserialize(data, connection.msgtype)
+        if place >= last:
+            return

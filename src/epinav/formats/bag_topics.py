@@ -1,7 +1,7 @@
 """The images, poses and IMU samples of a bag, in the order of their stamps."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ def read_pose_track(bag: AnyReader, topic: str) -> PoseTrack:
     """Messages with no pose, which a tracker sends as NaN or a quaternion of zeros while lost, are left out."""
     is_point = kind_of(bag, topic) in POINT_KINDS
     rows = _stamped_rows(bag, topic, _point if is_point else _pose)
-    lengths = np.linalg.norm(rows[:, 4:8], axis=1)
+    lengths = np.linalg.norm(rows[:, 4:8].clip(-1e6, 1e6), axis=1)
     known = np.isfinite(rows[:, :8]).all(1) & (lengths > 0)
     if not known.any():
         raise InputError(f"{topic} holds no finite pose with a quaternion")
@@ -49,16 +49,6 @@ def image_stamps(bag: AnyReader, topic: str) -> tuple[Array, Array]:
     stamps_s = _rows(bag, topic, lambda _: ())[:, 0]
     kept = np.flatnonzero(np.diff(np.maximum.accumulate(stamps_s), prepend=-np.inf) > 0)
     return stamps_s[kept], kept
-
-
-def image_messages(bag: AnyReader, topic: str, places: Array) -> Iterator[Any]:
-    """The messages at these places, which rise."""
-    wanted = set(places.tolist())
-    for place, (connection, _, data) in enumerate(bag.messages(bag.topics[topic].connections)):
-        if place in wanted:
-            yield bag.deserialize(data, connection.msgtype)
-        if place >= places[-1]:
-            return
 
 
 def picture_of(message: Any, name: str, least_size: tuple[int, int] | None = None) -> Image.Image:

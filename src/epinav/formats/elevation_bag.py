@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,9 +52,7 @@ def _choose_topic(bag: AnyReader, wanted: str | None) -> tuple[str, str]:
 
 
 def _last(bag: AnyReader, topic: str) -> Any:
-    last = None
-    for last in bag.messages(bag.topics[topic].connections):  # noqa: B007 (only the last is decoded)
-        pass
-    if last is None:
+    last = deque(messages(bag, topic), maxlen=1)
+    if not last:
         raise InputError(f"{topic} has no message")
-    return bag.deserialize(last[2], last[0].msgtype)
+    return last[0]

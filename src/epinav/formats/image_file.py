@@ -17,15 +17,15 @@ def read_frame(path: Path, shape: tuple[int, int, int]) -> Array:
     """The picture scaled to (height, width, channels). Other proportions are refused: they would bend every pose."""
     height, width, _ = shape
     image = decode(path, str(path))
-    if not has_proportions(image, shape):
+    if not has_proportions(image.size, shape):
         raise InputError(
             f"{path} is {image.width} x {image.height}, not in the proportions of the model's {width} x {height} camera"
         )
     return scaled(image, shape)
 
 
-def has_proportions(image: Image.Image, shape: tuple[int, int, int]) -> bool:
-    return abs(image.width * shape[0] / (image.height * shape[1]) - 1) <= _ASPECT_TOLERANCE
+def has_proportions(width_and_height: tuple[int, int], shape: tuple[int, int, int]) -> bool:
+    return abs(width_and_height[0] * shape[0] / (width_and_height[1] * shape[1]) - 1) <= _ASPECT_TOLERANCE
 
 
 def read_fitted_frame(path: Path, shape: tuple[int, int, int]) -> Array:

@@ -14,8 +14,8 @@ from PIL import Image
 
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.formats.bag import naming, open_bag
-from epinav.formats.bag_topics import image_messages, image_name, picture_of
+from epinav.formats.bag import messages, naming, open_bag
+from epinav.formats.bag_topics import image_name, picture_of
 from epinav.formats.image_file import decode, has_proportions, scaled
 
 Shape: TypeAlias = tuple[int, int, int]
@@ -69,7 +69,7 @@ class BagImages:
 
     def openers(self, rows: Array) -> Iterator[tuple[str, Opener]]:
         with naming(self.path), open_bag(self.path) as bag:
-            for message in image_messages(bag, self.topic, self.places[rows]):
+            for message in messages(bag, self.topic, set(self.places[rows].tolist())):
                 name = f"{self.path}, {self.topic}: {image_name(message)}"
                 yield name, partial(picture_of, message, name)
 
@@ -89,7 +89,7 @@ def stream(source: Source, own_shape: Shape, shape: Shape) -> Iterator[Array]:
     def frame(named: tuple[str, Opener]) -> Array:
         name, open_at = named
         image = open_at((shape[1], shape[0]))
-        if not has_proportions(image, own_shape):
+        if not has_proportions(image.size, own_shape):
             image = open_at(None)
             raise InputError(
                 f"{name} is {image.width} x {image.height}, "

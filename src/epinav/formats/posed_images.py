@@ -14,7 +14,7 @@ from epinav.core.pose_track import PoseTrack
 from epinav.formats import bag_topics
 from epinav.formats.airsim_recording import RECORDING_FILE, is_airsim_recording, read_airsim_recording
 from epinav.formats.bag import choose_topic, is_bag, naming, open_bag
-from epinav.formats.columns import Column
+from epinav.formats.columns import Column, normalised
 from epinav.formats.dataset_file import POSES_FILE, DatasetFacts, read_dataset_facts
 from epinav.formats.images import BagImages, ImageFiles, Shape, Source, shape_of, stream
 from epinav.formats.pose_table import (
@@ -122,7 +122,8 @@ def _from_table(path: Path) -> PosedImages:
     clips, stamps_s = None, table.columns.get("t")
     if "clip" in table.texts:
         numbers = {"": -1}
-        clips = np.array([numbers.setdefault(name, len(numbers) - 1) for name in table.texts["clip"]])
+        names = (normalised(name).casefold() for name in table.texts["clip"])
+        clips = np.array([numbers.setdefault(name, len(numbers) - 1) for name in names])
     if stamps_s is not None:
         _require_videos_in_order(path, stamps_s, clips, table.lines)
     files, poses = image_files(path, table), np.column_stack(list(columns.values()))

@@ -20,6 +20,11 @@ FEWEST = 20
 HIGHEST_NIS, BAD_NIS, LOWEST_NIS = 2.0, 3.0, 0.3
 _MOST_BAD_SHARE, _MOST_CORRELATION, _MOST_UNAIDED_SHARE = 0.1, 0.5, 0.5
 _SHORTEST_STRETCH_S = 1.0
+_PARTS = {
+    "position": (Sensor.GPS, slice(3)),
+    "attitude": (Sensor.GPS, slice(3, 6)),
+    "camera": (Sensor.CAMERA, slice(None)),
+}
 
 
 class Check(Record):
@@ -66,19 +71,13 @@ class Series:
 
 
 def series_of(outcomes: Sequence[Outcome]) -> dict[str, Series]:
-    found = {}
-    for sensor, parts in (
-        (Sensor.GPS, {"position": slice(3), "attitude": slice(3, 6)}),
-        (Sensor.CAMERA, {"camera": slice(6)}),
-    ):
-        rows = [
-            (each.stamp_s, *each.innovation.whitened.tolist())
-            for each in outcomes
-            if each.sensor is sensor and each.innovation
-        ]
-        table = np.array(rows)
-        found |= {name: Series(table[:, 0], table[:, 1:][:, axes]) for name, axes in parts.items() if rows}
-    return {name: series for name, series in found.items() if series.whitened.size}
+    found: dict[str, Series] = {}
+    for name, (sensor, axes) in _PARTS.items():
+        pairs = [(each.stamp_s, each.innovation) for each in outcomes if each.sensor is sensor]
+        stamps_s, rows = [stamp_s for stamp_s, each in pairs if each], [each.whitened for _, each in pairs if each]
+        if rows and len(rows[0][axes]):
+            found[name] = Series(np.array(stamps_s), np.array(rows)[:, axes])
+    return found
 
 
 def judge(outcomes: Sequence[Outcome], first_s: float, last_s: float) -> Consistency:

@@ -13,6 +13,7 @@ from epinav.core.pose_track import PoseTrack
 from epinav.core.sensors import Fix, Frame, Sighting
 from epinav.filtering.fixes import PositionFix
 from epinav.filtering.noise_models import NoiseModel
+from epinav.formats.image_file import has_proportions
 from epinav.formats.images import shape_of, stream
 from epinav.formats.sensor_log import ImageTrack
 from epinav.perception.perceiver import Perceiver
@@ -42,7 +43,7 @@ def fixes_of(poses: PoseTrack, settings: Settings) -> tuple[list[Fix | PositionF
 def sightings_of(images: ImageTrack, noise: NoiseModel, on_progress: Progress) -> list[Sighting]:
     perceiver, own_shape = Perceiver(noise.model), shape_of(images.source)
     height, width, _ = shape = perceiver.frame_shape
-    if abs(own_shape[1] * height / (own_shape[0] * width) - 1) > 0.01:
+    if not has_proportions((own_shape[1], own_shape[0]), shape):
         raise InputError(
             f"the images are {own_shape[1]} x {own_shape[0]}, "
             f"not in the proportions of the model's {width} x {height} camera"
@@ -60,7 +61,7 @@ def rotations_of(quaternions_wxyz: Array) -> Rotation:
 
 
 def quaternions_of(rotations: Rotation) -> Array:
-    return np.roll(rotations.as_quat(), 1, axis=-1)
+    return np.roll(np.asarray(rotations.as_quat()), 1, axis=-1)
 
 
 def _of_the_body(poses: PoseTrack, camera: Camera) -> PoseTrack:

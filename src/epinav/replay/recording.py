@@ -23,7 +23,8 @@ from epinav.replay.settings import ImuTuning
 
 _DRAG_EVERY_S = 0.1
 _IMPACT_MARGIN = 3.0
-_POSE_ERRORS = (slice(None), *np.ix_([0, 1, 2, 6, 7, 8], [0, 1, 2, 6, 7, 8]))
+_POSE_ERRORS = np.array([0, 1, 2, 6, 7, 8])
+_POSE_ROWS = _POSE_ERRORS[:, None]
 WORST_NIS = 10.0
 """An outlier counts for no more than this, or one of them would decide every fit and verdict."""
 
@@ -55,13 +56,19 @@ class Pass:
     outcomes: list[Outcome]
     drag_per_s: float | None
 
-    @property
-    def log_likelihood(self) -> float:
-        return sum(
+
+def log_likelihoods(passes: Sequence[Pass]) -> Array:
+    """Of passes over the same measurements. One that had lost sight of a measurement pays for it as for an outlier."""
+
+    def bounded(outcome: Outcome) -> float:
+        if outcome.innovation is None or outcome.nis is None:
+            return np.nan
+        return (
             outcome.innovation.log_likelihood + max(outcome.nis - WORST_NIS, 0) * len(outcome.innovation.whitened) / 2
-            for outcome in self.outcomes
-            if outcome.innovation is not None and outcome.nis is not None
         )
+
+    each = np.array([list(map(bounded, one.outcomes)) for one in passes])
+    return np.nansum(np.where(np.isnan(each), np.fmin.reduce(each) - WORST_NIS, each), axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +104,8 @@ class Recording:
         steps = kalman.run(part.imu, _further_densities(part.imu, tuning), measurements) if len(part.imu) else iter(())
         for some_s, some_means, some_covariances, some_outcomes in steps:
             rows, count = slice(count, count + len(some_s)), count + len(some_s)
-            stamps_s[rows], means[rows], covariances[rows] = some_s, some_means, some_covariances[_POSE_ERRORS]
+            stamps_s[rows], means[rows] = some_s, some_means
+            covariances[rows] = some_covariances[:, _POSE_ROWS, _POSE_ERRORS]
             outcomes += some_outcomes
             on_progress("Filtering", count / most)
         sampled = np.searchsorted(stamps_s[:count], part.imu.stamps_s)

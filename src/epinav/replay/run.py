@@ -75,7 +75,7 @@ def replay(log: SensorLog, settings: Settings | None = None, on_progress: Progre
     seen = model.space.cartesian_axes if model and log.poses is None else "xyz"
     observed = [index for index, axis in enumerate("xyz") if axis in seen]
     unseen = ", ".join(axis for axis in "xyz" if axis not in seen)
-    notes = hints(recording) + [f"Nothing measures {unseen}: it starts at 0 and drifts."] * bool(unseen)
+    notes = hints(recording) + [f"Nothing measures {unseen}: it drifts from where it starts."] * bool(unseen)
     return Replay(log, result.estimates, result.outcomes, consistency, observed, notes, used)
 
 

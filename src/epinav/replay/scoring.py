@@ -35,7 +35,7 @@ class Score:
 
 def score(result: Replay, truth: PoseTrack, above_m: float = -math.inf) -> Score:
     """Wherever the truth is known and higher than `above_m`. The two are not aligned first."""
-    found, axes = result.estimates, result.observed_axes or [0, 1, 2]
+    found, axes = result.estimates, np.array(result.observed_axes or [0, 1, 2])
     known, there = truth.at(found.stamps_s)
     is_high = there.positions_m[:, 2] > above_m
     rows, there = np.flatnonzero(known)[is_high], there[is_high]

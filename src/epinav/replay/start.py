@@ -8,17 +8,17 @@ from scipy.spatial.transform import Rotation
 
 from epinav.core.belief import Belief
 from epinav.core.errors import InputError
-from epinav.core.geometry import Array, quaternion_from_rpy, rotation_from_rpy
+from epinav.core.geometry import GRAVITY_MPS2, Array, quaternion_from_rpy, rotation_from_rpy
 from epinav.core.sensors import Fix, FrameQuality, Sighting
 from epinav.core.track import Landmark
 from epinav.filtering.fixes import PositionFix
 from epinav.models.folder import Model
 from epinav.replay.measurements import quaternions_of
-from epinav.replay.recording import Recording
+from epinav.replay.recording import Recording, log_likelihoods
 from epinav.replay.tuning import CAUTIOUS, liveliest_span
 
 _SPEED_SD_MPS, _TILT_SD_RAD, _LEVELLED_OVER_S = 10.0, 0.15, 0.2
-_GIVEN_SD_M, _GIVEN_SD_MPS, _GIVEN_SD_RAD = 0.1, 1.0, 0.1
+_GIVEN_SD_M = 0.1
 _HEADINGS, _CLEAR_WIN = 8, 5.0
 _MOST_SAMPLES, _MOST_MEASUREMENTS = 40_000, 2000
 _FIRST_FRAME_SDS = 2.0
@@ -27,8 +27,9 @@ _FIRST_FRAME_SDS = 2.0
 
 def given_start(recording: Recording, place: Landmark) -> Belief:
     stamp_s = float(recording.imu.stamps_s[0])
-    attitude = quaternion_from_rpy([*_tilt_rad(recording, stamp_s), place.yaw_rad])
-    return _belief(stamp_s, place.position_m, attitude, _GIVEN_SD_M, _GIVEN_SD_RAD, _GIVEN_SD_MPS)
+    tilt_rad, tilt_sd_rad = _tilt(recording, stamp_s)
+    attitude = quaternion_from_rpy([*tilt_rad, place.yaw_rad])
+    return _belief(stamp_s, place.position_m, attitude, _GIVEN_SD_M, tilt_sd_rad)
 
 
 def found_start(recording: Recording) -> tuple[Belief, str]:
@@ -63,24 +64,25 @@ def _from_sighting(recording: Recording, model: Model, sighting: Sighting) -> tu
         R_world_body = landmark.R_world_landmark @ R_landmark_camera @ camera.R_body_camera.T
         attitude_sd_rad = min(max(sd_of["roll"], sd_of["pitch"], sd_of["yaw"]), 1.0)
     else:
-        rpys_rad = np.column_stack([np.tile(_tilt_rad(recording, stamp_s), (360, 1)), np.radians(np.arange(360))])
+        tilt_rad, tilt_sd_rad = _tilt(recording, stamp_s)
+        rpys_rad = np.column_stack([np.tile(tilt_rad, (360, 1)), np.radians(np.arange(360))])
         bodies = rotation_from_rpy(rpys_rad)
         expected = space.encode(np.zeros((360, 3)), landmark.R_world_landmark.T @ bodies @ camera.R_body_camera)
         R_world_body = bodies[(space.residual(expected, sighting.pose)[:, space.is_angle] ** 2).sum(1).argmin()]
-        attitude_sd_rad = min(max(sd_of["yaw"], _TILT_SD_RAD), 1.0)
+        attitude_sd_rad = min(max(sd_of["yaw"], tilt_sd_rad), 1.0)
     attitude, body_m = quaternions_of(Rotation.from_matrix(R_world_body)), camera_m - R_world_body @ camera.offset_m
     return _belief(stamp_s, body_m, attitude, position_sd_m, attitude_sd_rad), "the first usable image"
 
 
 def _with_searched_heading(recording: Recording, stamp_s: float, position_m: Array, sd_m: float) -> tuple[Belief, str]:
     """Positions show the heading only through acceleration, so each of several is tried over the log's start."""
-    tilt_rad, starts = _tilt_rad(recording, stamp_s), []
+    (tilt_rad, tilt_sd_rad), starts = _tilt(recording, stamp_s), []
     for yaw_rad in np.linspace(0, 2 * np.pi, _HEADINGS, endpoint=False):
-        sds_rad = [_TILT_SD_RAD, _TILT_SD_RAD, np.pi / _HEADINGS]
+        sds_rad = [tilt_sd_rad, tilt_sd_rad, np.pi / _HEADINGS]
         starts.append(_belief(stamp_s, position_m, quaternion_from_rpy([*tilt_rad, yaw_rad]), sd_m, np.array(sds_rad)))
     rest = recording.between(stamp_s, np.inf).imu[:_MOST_SAMPLES]
     part = recording.between(stamp_s, liveliest_span(rest)[1] if len(rest) else stamp_s).thinned(_MOST_MEASUREMENTS)
-    fits = np.array([part.filtered(start, CAUTIOUS).log_likelihood for start in starts])
+    fits = log_likelihoods([part.filtered(start, CAUTIOUS) for start in starts])
     if np.ptp(fits) < _CLEAR_WIN:
         covariance = starts[0].covariance.copy()
         covariance[8, 8] = np.pi**2 / 3
@@ -89,20 +91,14 @@ def _with_searched_heading(recording: Recording, stamp_s: float, position_m: Arr
     return starts[fits.argmax()], f"the first position, and the likeliest of {_HEADINGS} headings ({heading_deg} deg)"
 
 
-def _tilt_rad(recording: Recording, stamp_s: float) -> tuple[float, float]:
-    """Roll and pitch, if the specific force around this time points up."""
+def _tilt(recording: Recording, stamp_s: float) -> tuple[tuple[float, float], float]:
+    """Roll and pitch if the specific force points up, and their sd. A force stronger than gravity may lean."""
     apart_s = np.abs(recording.imu.stamps_s - stamp_s)
     x, y, z = recording.imu.specific_forces_mps2[apart_s <= apart_s.min() + _LEVELLED_OVER_S].mean(0)
-    return math.atan2(y, z), math.atan2(-x, math.hypot(y, z))
+    lean_rad = math.acos(GRAVITY_MPS2 / max(math.hypot(x, y, z), GRAVITY_MPS2))
+    return (math.atan2(y, z), math.atan2(-x, math.hypot(y, z))), max(lean_rad, _TILT_SD_RAD)
 
 
-def _belief(
-    stamp_s: float,
-    position_m: Array,
-    attitude: Array,
-    sd_m: float,
-    sd_rad: float | Array,
-    sd_mps: float = _SPEED_SD_MPS,
-) -> Belief:
-    sds = np.concatenate([np.full(3, sd_m), np.full(3, sd_mps), np.full(3, sd_rad)])
+def _belief(stamp_s: float, position_m: Array, attitude: Array, sd_m: float, sd_rad: float | Array) -> Belief:
+    sds = np.concatenate([np.full(3, sd_m), np.full(3, _SPEED_SD_MPS), np.full(3, sd_rad)])
     return Belief(stamp_s, np.array(position_m, float), np.zeros(3), attitude, np.diag(sds**2))

@@ -1,5 +1,6 @@
 """Fit the IMU's noise to a log, by the likelihood of the filter's innovations."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from epinav.core.belief import Belief
 from epinav.core.imu_track import ImuTrack
 from epinav.replay.measurements import Progress
-from epinav.replay.recording import Recording
+from epinav.replay.recording import Recording, log_likelihoods
 from epinav.replay.settings import ImuTuning
 
 # Worst first. No working IMU is worse than these, so a fit cannot explain away a broken one.
@@ -42,16 +43,20 @@ def fitted(recording: Recording, start: Belief, given: ImuTuning, on_progress: P
     if len((before := part.between(start.stamp_s + 1, first_s)).imu):
         start = _belief_at_end(part.between(start.stamp_s, before.imu.stamps_s[-1]), start)
     part = part.between(start.stamp_s, last_s).thinned(_MOST_MEASUREMENTS)
-    best_fit, tries, improved = part.filtered(start, best).log_likelihood, 0, True
-    while improved:
-        improved = False
-        for name, ladder in ladders.items():
-            for value in ladder[ladder.index(getattr(best, name)) + 1 :][:1]:
-                on_progress("Fitting the IMU's noise", min((tries := tries + 1) / 15, 1))
-                trial = replace(best, **{name: value})
-                if (fit := part.filtered(start, trial).log_likelihood) > best_fit + _WORTHWHILE:
-                    best, best_fit, improved = trial, fit, True
+    best_pass, tried = part.filtered(start, best), {best}
+    while trial := next((each for each in _steps_down(best, ladders) if each not in tried), None):
+        on_progress("Fitting the IMU's noise", min(len(tried) / 15, 1))
+        tried.add(trial)
+        before, after = log_likelihoods([best_pass, trial_pass := part.filtered(start, trial)])
+        if after > before + _WORTHWHILE:
+            best, best_pass = trial, trial_pass
     return best
+
+
+def _steps_down(tuning: ImuTuning, ladders: Mapping[str, tuple[float, ...]]) -> list[ImuTuning]:
+    """One step on each ladder, then on all at once, since one density can hide what lowering another would gain."""
+    lower = {name: each[min(each.index(getattr(tuning, name)) + 1, len(each) - 1)] for name, each in ladders.items()}
+    return [*(replace(tuning, **{name: value}) for name, value in lower.items()), replace(tuning, **lower)]
 
 
 def _belief_at_end(recording: Recording, start: Belief) -> Belief:
