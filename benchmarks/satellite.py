@@ -1,96 +1,80 @@
-"""The paper's Figure 2: locate patches of a satellite image, with the right half withheld from training.
+"""Locate patches of a satellite image with part of it withheld, as `epinav train` does for a user's own files.
 
-It compares the true error with the cycle's, which needs no image, and with the field's.
+It scores the field of a network of ours, or with --frozen the one built around a separately trained network.
+The picture is the paper's Figure 2: the true error beside the cycle's, the field's and the variance head's.
 """
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from PIL import Image
-from scipy.ndimage import map_coordinates
-from scipy.stats import chi2, spearmanr
 
-from benchmarks import common
-from epinav.core.camera import Camera
-from epinav.core.dataset import Dataset, Domain, Shots
+from benchmarks import common, patches
+from benchmarks.patches import Trial, by_cell
+from benchmarks.their_networks import pooled_network, trained
 from epinav.core.geometry import Array
-from epinav.core.pose_space import PoseSpace
-from epinav.perception.field_fit import whitened
+from epinav.learning import Conventions, train_model
 from epinav.perception.perceiver import Perceiver
-from epinav.perception.training import Effort, train
 
-_MAP_PX, _PATCH_PX, _GRID, _PIXEL_NOISE = 256, 32, 56, 5.0
-_LOW, _HIGH = np.full(2, _PATCH_PX / 2), np.full(2, _MAP_PX - _PATCH_PX / 2)
-_SEEN_HIGH = np.array([_MAP_PX / 2, _HIGH[1]])
+_THEIR_STEPS, _HALF = 2000, patches.MAP_PX / 2
+_THEIR_CONVENTIONS = Conventions(channel_order="bgr", normalise="signed", output_scale=(_HALF,), output_offset=(_HALF,))
 
 
-def patches(picture: Array, centres_px: Array, rng: np.random.Generator) -> Shots:
-    rows, columns = np.mgrid[:_PATCH_PX, :_PATCH_PX] - (_PATCH_PX - 1) / 2
-    places = [centres_px[:, 1, None, None] + rows, centres_px[:, 0, None, None] + columns]
-    frames = np.stack([map_coordinates(picture[..., c], places, order=1, mode="nearest") for c in range(3)], -1)
-    frames += _PIXEL_NOISE * rng.standard_normal(frames.shape, np.float32)
-    return Shots(frames.clip(0, 255).astype(np.uint8), centres_px)
-
-
-def run(job: tuple[Array, int, int]) -> dict[str, Array]:
-    """Errors in pixels over a grid of the whole map, and each one's squared distance under the field."""
-    picture, seed, steps = job
-    rng = np.random.default_rng(seed)
-    domain = Domain(PoseSpace(("x", "y")), Camera(_PATCH_PX, _PATCH_PX), 3, _LOW, _HIGH)
-    clips = tuple(patches(picture, np.linspace(*rng.uniform(_LOW, _SEEN_HIGH, (2, 2)), 30), rng) for _ in range(10))
-    dataset = Dataset("patches", domain, patches(picture, rng.uniform(_LOW, _SEEN_HIGH, (16_000, 2)), rng), clips)
-    grid = patches(picture, np.stack(np.meshgrid(*np.linspace(_LOW, _HIGH, _GRID).T), -1).reshape(-1, 2), rng)
-    with tempfile.TemporaryDirectory() as folder:
-        perceiver = Perceiver(train(dataset, Path(folder), Effort(steps), seed))
-        field, (read, learned_sds) = perceiver.model.field, perceiver.read(grid.frames)
-        return {
-            "true error": np.linalg.norm(read - grid.poses, axis=1),
-            "cycle": np.linalg.norm(perceiver.cycle(grid.poses) - grid.poses, axis=1),
-            "field": np.sqrt(field.covariance(grid.poses).trace(axis1=1, axis2=2)),
-            "variance head": np.linalg.norm(learned_sds, axis=1),
-            "covered": np.sum(whitened(field, grid.poses, read - grid.poses) ** 2, 1) < chi2.ppf(0.95, 2),
-            "withheld": grid.poses[:, 0] > _SEEN_HIGH[0],
-        }
+def run(job: tuple[Array, str, int, float, bool]) -> tuple[dict[str, float], dict[str, Array]]:
+    """The figures, and each claim by cell."""
+    picture, withheld, seed, minutes, frozen = job
+    rng, theirs = np.random.default_rng(seed), dict[str, Any]()
+    centres = patches.seen_centres(withheld, rng)
+    frames = patches.patches(picture, centres, rng)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if frozen:  # trained on the very images that epinav is then given, as users will do
+            torch.manual_seed(seed)
+            network, targets = pooled_network(2, *frames.shape[1:3]), centres / _HALF - 1
+            path = trained(network, frames, lambda x: 2 * x.flip(1) - 1, targets, _THEIR_STEPS, folder / "theirs.onnx")
+            theirs = {"perception": path, "conventions": _THEIR_CONVENTIONS}
+        dataset = patches.write_dataset(folder / "data", frames, centres)
+        model = train_model(dataset, folder / "model", minutes, seed=seed, **theirs)
+        trial, perceiver = Trial.of(model, picture, rng), Perceiver(model)
+        claims = {"true error": trial.errors_px, "field": trial.sds_px}
+        if model.has_generator:
+            claims["cycle"] = perceiver.cycle(trial.centres_px) - trial.centres_px
+        if not frozen:
+            claims["variance head"] = perceiver.read(patches.patches(picture, trial.centres_px, rng))[1]
+    figures = trial.figures(withheld) | {"Has a generator": model.has_generator}
+    if not frozen:
+        head = Trial(trial.centres_px, trial.errors_px, claims["variance head"]).figures(withheld)
+        figures |= {"Head's rank": head["Rank"], "Head covers, withheld": head["Covered, withheld"]}
+    return figures, {claim: by_cell(values) for claim, values in claims.items()}
 
 
 def main() -> None:
-    parser = common.parser_for(__doc__, seeds=3)
-    parser.add_argument("--steps", type=common.at_least(1), default=1500, help="of training")
+    parser = common.parser_for(__doc__, seeds=1)
+    parser.add_argument("--minutes", type=float, default=2.0, help="of training, on one core")
+    parser.add_argument("--frozen", action="store_true", help="around a network of another architecture")
     options = parser.parse_args()
     if options.data is None:
         parser.error("--data is required")
-    paths, shown = sorted((options.data / "satellite").glob("*.png")), ("true error", "cycle", "field", "variance head")
-    figure, rows = Figure((14, 2.9 * len(paths)), dpi=100, layout="constrained"), []
-    for path, panels in zip(paths, figure.subplots(len(paths), 5, squeeze=False), strict=True):
-        picture = np.asarray(Image.open(path).convert("RGB").resize((_MAP_PX, _MAP_PX)), np.float32)
-        runs = common.in_parallel(
-            run, [(picture, seed, options.steps) for seed in common.seeds_of(options)], options.workers
-        )
-        withheld = runs[0]["withheld"]
-        for name in shown[1:]:
-            figures = {
-                "Rank correlation": [spearmanr(r[name], r["true error"]).statistic for r in runs],
-                "Claimed / true, with data": [np.median((r[name] / r["true error"])[~withheld]) for r in runs],
-                "Claimed / true, withheld": [np.median((r[name] / r["true error"])[withheld]) for r in runs],
-            }
-            rows.append(
-                {"": f"{path.stem}: {name}"}
-                | {k: common.with_interval(np.mean, v, digits=2) for k, v in figures.items()}
-            )
-        coverages = (np.mean([r["covered"][side] for r in runs]) for side in (~withheld, withheld))
-        print("{}: the field's 95% region holds {:.0%} with data, and {:.0%} withheld".format(path.stem, *coverages))
-        panels[0].imshow(picture.astype(np.uint8))
-        panels[0].axvline(_SEEN_HIGH[0], color="red")
-        for panel, name in zip(panels[1:], shown, strict=True):
-            image = panel.imshow(runs[0][name].reshape(_GRID, _GRID), "YlOrBr", LogNorm(0.2, 200))
-        for panel, title in zip(panels, (f"{path.stem}: trained on the left", *shown), strict=True):
-            panel.set(title=title, xticks=[], yticks=[])
-    figure.colorbar(image, ax=figure.axes, label="pixels", shrink=0.7)
+    paths, seeds = sorted((options.data / "satellite").glob("*.png")), common.seeds_of(options)
+    cases = [(path, withheld) for path in paths for withheld in patches.WITHHELD]
+    jobs = [(patches.read_picture(p), w, seed, options.minutes, options.frozen) for p, w in cases for seed in seeds]
+    results, rows = common.in_parallel(run, jobs, options.workers), []
+    figure = Figure((2.7 * len(cases) + 1, 2.6 * len(results[0][1])), dpi=80, layout="constrained")
+    columns = figure.subplots(len(results[0][1]), len(cases), squeeze=False).T
+    for index, ((path, withheld), panels) in enumerate(zip(cases, columns, strict=True)):
+        figures, maps = zip(*results[index * len(seeds) : (index + 1) * len(seeds)], strict=True)
+        means = {name: f"{np.mean([each[name] for each in figures]):.2f}" for name in figures[0]}
+        rows.append({"Image": path.stem, "Withheld": withheld} | means)
+        for panel, (claim, cells) in zip(panels, maps[0].items(), strict=False):
+            image = panel.imshow(cells, "YlOrBr", LogNorm(0.3, 200))
+            panel.set(title=f"{path.stem}, {withheld}: {claim}", xticks=[], yticks=[])
+    figure.colorbar(image, ax=figure.axes, label="pixels", shrink=0.6)
     common.print_table(rows)
-    figure.savefig(common.picture_path(options, "figure-2.png"))
+    figure.savefig(common.picture_path(options, "figure-2-frozen.png" if options.frozen else "figure-2.png"))
 
 
 if __name__ == "__main__":

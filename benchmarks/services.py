@@ -51,8 +51,8 @@ def client_start_s() -> float:
 
 
 @contextmanager
-def running_services() -> Iterator[None]:
-    command, started = [sys.executable, "-m", "epinav", "up"], time.perf_counter()
+def running_services(*options: str) -> Iterator[None]:
+    command, started = [sys.executable, "-m", "epinav", "up", *options], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as up:
         try:
             if not up.stdout.readline():

@@ -18,6 +18,7 @@ from epinav.perception.networks import load_networks
 from epinav.perception.optimise import Budget, fit
 from epinav.perception.perceiver import Perceiver
 from epinav.perception.pose_network import WithVarianceHead
+from epinav.perception.verdict import is_inlier
 from epinav.sim.gate_views import collect
 
 _HELD_OUT = 2000
@@ -33,7 +34,7 @@ def tuned(spreads: Array, errors: Array) -> list[list[float]]:
     columns = zip(spreads.T, errors.T, field_fit.robust_sd(errors), strict=True)
     fitted = np.exp([minimize(surprise, [np.log(sd / 2), 0], (spread, error)).x for spread, error, sd in columns])
     white = errors / np.hypot(fitted[:, 0], fitted[:, 1] * spreads)
-    return list((fitted.T * np.sqrt(np.mean(white[field_fit.is_inlier(white)] ** 2, axis=0))).tolist())
+    return list((fitted.T * np.sqrt(np.mean(white[is_inlier(white)] ** 2, axis=0))).tolist())
 
 
 def main() -> None:
@@ -65,7 +66,7 @@ def main() -> None:
     perceiver, frames = Perceiver(model), [Frame(0.0, index, pixels) for index, pixels in enumerate(held_out.frames)]
     sightings = [perceiver.perceive(frame) for frame in frames]
     errors = model.space.residual(np.array([sighting.pose for sighting in sightings]), held_out.poses)
-    inliers = errors[field_fit.is_inlier(errors / (1.5 * field_fit.robust_sd(errors)))]
+    inliers = errors[is_inlier(errors / (1.5 * field_fit.robust_sd(errors)))]
     tuning = {"Constant": (inliers.T @ inliers / len(inliers)).tolist()}
     for kind in (rivals.Ensemble, rivals.Dropout):
         rival = kind(model)

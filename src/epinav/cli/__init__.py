@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from epinav.cli import costmap, fly, perceive, race, serve, train, uncertainty, up, walk
+from epinav.cli import collect, costmap, evaluate, fly, perceive, race, replay, serve, train, uncertainty, up, walk
 from epinav.core.errors import EpinavError, PluginError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,9 +14,12 @@ for command in (
     fly.fly,
     walk.walk,
     costmap.costmap,
+    collect.collect,
     train.train,
+    evaluate.evaluate,
     perceive.perceive,
     uncertainty.uncertainty,
+    replay.replay,
     serve.serve,
     up.up,
     serve.credentials,

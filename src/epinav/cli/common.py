@@ -116,4 +116,8 @@ def _cell(value: str | float | bool) -> str:
     if isinstance(value, str):
         # Only file names are text. With ./ in front one is the same file, and no formula in a spreadsheet.
         return f"./{value}" if value.startswith(_FORMULA_STARTS) else value
-    return str(value).lower() if isinstance(value, bool) else f"{value:.6g}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return (
+        f"{value:.6g}" if abs(value) < 100 else f"{value:.4f}".rstrip("0").rstrip(".")
+    )  # a map's coordinates are long

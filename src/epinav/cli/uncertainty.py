@@ -18,13 +18,12 @@ def uncertainty(
     """Print the standard deviation of perception's error at each pose."""
     import numpy as np
 
-    from epinav.formats.table import read_table
+    from epinav.formats.pose_table import read_poses
     from epinav.models.folder import Model
 
     loaded = Model(model)
     axes = loaded.space.cartesian_axes
-    columns = read_table(poses, axes).columns
-    values = np.column_stack([columns[axis] for axis in axes])
+    values = read_poses(poses, axes)
     sds = [loaded.cartesian_sd(values[start : start + _ROWS_AT_ONCE]) for start in range(0, len(values), _ROWS_AT_ONCE)]
     names = [*axes, *(f"sd_{axis}" for axis in axes)]
     print_rows([dict(zip(names, row, strict=True)) for row in np.hstack([values, np.vstack(sds)]).tolist()], as_json)

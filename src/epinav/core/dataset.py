@@ -87,5 +87,5 @@ class Dataset:
     name: str
     domain: Domain
     shots: Shots | StoredShots
-    clips: tuple[Shots, ...] = ()
+    clips: tuple[Shots | StoredShots, ...] = ()
     videos: Array | None = None

@@ -14,6 +14,7 @@ from epinav.core.geometry import Array, rotation_from_rpy, wrap_angle
 CARTESIAN_AXES = ("x", "y", "z", "roll", "pitch", "yaw")
 SIGHT_AXES = ("view_azimuth", "view_elevation", "log_range", "twist", "bearing_down", "bearing_left")
 _LENGTHS = {"x", "y", "z", "log_range"}
+_NUDGE = 1e-12
 _Angles = tuple[float, float, float]
 
 
@@ -89,8 +90,9 @@ class PoseSpace:
 
         def off_the_pole(i: int, j: int) -> Any:
             """At a pitch of exactly 90 degrees roll and yaw are one turn, and this gives all of it to yaw."""
-            nudge = {(2, 2): lambda: 1, (0, 0): lambda: entry(1, 1), (1, 0): lambda: -entry(0, 1)}.get((i, j))
-            return entry(i, j) + 1e-12 * nudge() if nudge else entry(i, j)
+            if (i, j) == (2, 2):
+                return entry(i, j) + _NUDGE
+            return entry(i, j) + _NUDGE * (1 - 2 * i) * entry(1 - i, 1) if i < 2 else entry(i, j)
 
         values = [position[0], position[1], position[2], *_rpy(off_the_pole, maths)]
         return [values[CARTESIAN_AXES.index(axis)] for axis in self.axes]

@@ -11,6 +11,7 @@ from pathlib import Path
 from epinav.core.errors import InputError
 
 TRAJECTORY_FILE, LOG_FILE, SUMMARY_FILE, REPORT_FILE = "trajectory.csv", "run.mcap", "summary.json", "report.html"
+RESUMABLE_FOLDER = "unfinished-training"
 
 
 def dated_folder(parent: Path, kind: str) -> Path:
@@ -30,7 +31,7 @@ def dated_folder(parent: Path, kind: str) -> Path:
 def require_free(folder: Path, overwrite: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder")
-    if folder.exists() and any(folder.iterdir()) and not overwrite:
+    if folder.exists() and _holds_results(folder) and not overwrite:
         raise InputError(f"{folder} is not empty: choose another folder, or add --overwrite")
 
 
@@ -43,7 +44,7 @@ def writing_to(folder: Path, overwrite: bool) -> Iterator[Path]:
     """
     require_free(folder, overwrite)
     folder.mkdir(parents=True, exist_ok=True)
-    if not any(folder.iterdir()):
+    if not _holds_results(folder):
         yield folder
         return
     staging = Path(tempfile.mkdtemp(prefix="unfinished-", dir=folder))
@@ -54,3 +55,7 @@ def writing_to(folder: Path, overwrite: bool) -> Iterator[Path]:
     finally:
         if not any(staging.iterdir()):
             shutil.rmtree(staging)
+
+
+def _holds_results(folder: Path) -> bool:
+    return any(path.name != RESUMABLE_FOLDER for path in folder.iterdir())

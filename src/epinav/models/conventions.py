@@ -1,12 +1,14 @@
 """What a user's own pose network takes and gives, and how that becomes our frames and poses."""
 
+import itertools
 import re
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import PositiveInt, model_validator
+from pydantic import PositiveInt, ValidationError, model_validator
 
 from epinav.core.camera import Camera
+from epinav.core.errors import InputError
 from epinav.core.geometry import Array, quaternion_from_rotation_vector, rotation_from_quaternion, rotation_from_rpy
 from epinav.core.pose_space import CARTESIAN_AXES
 from epinav.models.bundle import Record
@@ -22,6 +24,12 @@ _POSITIONS, _ANGLES = CARTESIAN_AXES[:3], CARTESIAN_AXES[3:]
 _ANGLE_NAME = re.compile(r"(?:sin_|cos_)?(roll|pitch|yaw)(?:_deg)?")
 _MATRIX_NAME = re.compile(r"r[012][012]")
 _DIRECTIONS = dict(zip("flubrd", np.vstack([np.eye(3), -np.eye(3)]), strict=True))
+FRAMES = {
+    "".join(letters): rotation
+    for letters in itertools.permutations(_DIRECTIONS, 3)
+    if np.linalg.det(rotation := np.column_stack([_DIRECTIONS[letter] for letter in letters])) > 0.5
+}
+"""For each right-handed frame, the rotation that takes its vectors into forward-left-up."""
 _SKIPPED = "_"
 
 ChannelOrder = Literal["rgb", "bgr", "grey"]
@@ -51,10 +59,23 @@ class Conventions(Record):
     output_scale: tuple[float, ...] = (1.0,)
     output_offset: tuple[float, ...] = (0.0,)
 
+    @classmethod
+    def declared(cls, **fields: Any) -> Self:
+        """As the constructor, with an `InputError` that names the option."""
+        try:
+            return cls(**fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            option = "".join(f"--{name}: ".replace("_", "-") for name in first["loc"][:1])
+            raise InputError(option + first["msg"].removeprefix("Value error, ")) from error
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.mean_and_sd()
-        frame_of(self.camera_axes), frame_of(self.scene_axes)
+        for letters in {self.camera_axes, self.scene_axes} - set(FRAMES):
+            raise ValueError(
+                f"axes are three of the letters f, b, l, r, u, d, for a right-handed frame; got {letters!r}"
+            )
         named = [name for name in self.outputs if name != _SKIPPED]
         if len(set(named)) < len(named):
             raise ValueError(f"outputs names a value twice: {','.join(self.outputs)}")
@@ -69,7 +90,7 @@ class Conventions(Record):
             halves = NORMALISATIONS.get(self.normalise, self.normalise).split("/")
             mean, sd = (np.array(half.split(","), np.float32) for half in halves)
         except ValueError:
-            mean = sd = np.zeros(0)
+            mean = sd = np.zeros(0, np.float32)
         if not ({len(mean), len(sd)} <= {1, 3} and np.isfinite([*mean, *sd]).all() and sd.all()):
             choices = ", ".join(NORMALISATIONS)
             raise ValueError(f"normalise must be one of {choices}, or MEAN/SD as in 0.5/0.25; got {self.normalise!r}")
@@ -82,7 +103,7 @@ class Conventions(Record):
         if not angles and set(self.outputs) - {*_POSITIONS, _SKIPPED}:
             angles = set(_ANGLES)
         theirs = np.isin(CARTESIAN_AXES, [*self.outputs, *angles]).reshape(2, 3)
-        ours = (theirs @ np.abs(frame_of(self.scene_axes)).T).ravel()
+        ours = (theirs @ np.abs(FRAMES[self.scene_axes]).T).ravel()
         return tuple(axis for axis, is_observed in zip(CARTESIAN_AXES, ours, strict=True) if is_observed)
 
     def camera_pose(self, outputs: Array, camera: Camera) -> tuple[Array, Array]:
@@ -93,8 +114,8 @@ class Conventions(Record):
         rotation = np.broadcast_to(self._rotations(values), (len(outputs), 3, 3))
         if self.pose.startswith("scene"):
             position, rotation = -np.einsum("nji,nj->ni", rotation, position), rotation.swapaxes(1, 2)
-        R_scene = frame_of(self.scene_axes)
-        position, rotation = position @ R_scene.T, R_scene @ rotation @ frame_of(self.camera_axes).T
+        R_scene = FRAMES[self.scene_axes]
+        position, rotation = position @ R_scene.T, R_scene @ rotation @ FRAMES[self.camera_axes].T
         return camera.pose_on(position, rotation) if "body" in self.pose else (position, rotation)
 
     def _rotations(self, values: dict[str, Array]) -> Array:
@@ -119,24 +140,15 @@ class Conventions(Record):
         return rotation_from_rpy(np.column_stack(np.broadcast_arrays(*angles)))
 
 
-def frame_of(letters: str) -> Array:
-    """The rotation that takes vectors in the frame that three letters describe into forward-left-up."""
-    columns = [_DIRECTIONS[letter] for letter in letters if letter in _DIRECTIONS]
-    if len(letters) != 3 or len(columns) != 3 or np.linalg.det(columns) < 0.5:
-        raise ValueError(f"axes are three of the letters f, b, l, r, u, d for a right-handed frame; got {letters!r}")
-    return np.column_stack(columns)
-
-
 def _angle(axis: str, values: dict[str, Array], unused: set[str]) -> Array:
     """Takes the names that it uses out of `unused`."""
-    for names, angle in (
-        ([axis], np.asarray),
-        ([f"{axis}_deg"], np.radians),
-        ([f"sin_{axis}", f"cos_{axis}"], np.arctan2),
-    ):
-        if unused >= set(names):
-            unused -= set(names)
-            return np.asarray(angle(*(values[name] for name in names)))  # type: ignore[operator]
+    if unused >= (pair := {f"sin_{axis}", f"cos_{axis}"}):
+        unused -= pair
+        return np.asarray(np.arctan2(values[f"sin_{axis}"], values[f"cos_{axis}"]))
+    for name, unit_rad in ((axis, 1.0), (f"{axis}_deg", np.pi / 180)):
+        if name in unused:
+            unused.remove(name)
+            return np.asarray(values[name] * unit_rad)
     return np.zeros(1)
 
 

@@ -1,112 +1,151 @@
-"""Distil the generator-perception cycle into the uncertainty field, and calibrate it.
+"""Fit the uncertainty field by likelihood, and calibrate it.
 
-The field is fitted by likelihood to two kinds of error. Cycle errors exist at every pose, so they
-show where data is missing. Real errors on held-out training images exist only where there is data;
-there they outweigh the cycle's, which calibrates it.
+It is fitted to two kinds of error. Imagined errors, from the cycle and from distance, exist at every pose, so
+they show where data is missing. Real errors exist only where there is data; there they outweigh the others.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.spatial import KDTree
-from scipy.stats import chi2
 from torch import Tensor, nn
 
+from epinav.core.dataset import Domain
 from epinav.core.geometry import Array
-from epinav.models.field import UncertaintyField
+from epinav.models.field import UncertaintyField, is_full_circle
 from epinav.perception.layers import ExactLinear
 from epinav.perception.optimise import Budget, Progress, fit
+from epinav.perception.verdict import is_inlier, whitened
 
-OUTLIER_TAIL = 1e-4
-_HIDDEN = 40
-_CYCLE_WEIGHT = 0.12
+_HIDDEN, _HIDDEN_WITH_WAVES, _WAVES = 40, 64, 48
+_BATCH, _IMAGINED_WEIGHT = 384, 0.12
+_LARGEST_SD = 0.7
+"""As a share of the largest error that can be made at a pose."""
 _TAIL_DEGREES = 8.0
 """Of the Student's t likelihood, which keeps the rare reading of a wrong landmark from setting the scale."""
 
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """Poses in -1..1 of the trusted range, and the errors made there in the same units."""
-
     poses: Array
     errors: Array
 
 
-class Novelty:
-    """How much farther a pose is from the training poses than held-out ones usually are."""
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """
+    Attributes:
+        held_out: Errors on images that the network never saw.
+        practised: Errors on its training images. They are many, and show the field's shape but not its scale.
+        blur: The sd by which each axis of a real pose is moved, so that the field is no finer than the data.
+        imagined: With `imagined_sd` more error than they show, on each axis, and a blur of their own.
+        reach: How far from the middle of the range the network's answers go, which bounds its errors.
+    """
 
-    def __init__(self, training_poses: Array, held_out_poses: Array) -> None:
-        self._tree = KDTree(training_poses)
-        self._usual = np.quantile(self._tree.query(held_out_poses)[0], 0.9)
+    held_out: Errors
+    practised: Errors
+    blur: Array
+    imagined: Errors
+    imagined_sd: Array
+    imagined_blur: Array
+    reach: Array
 
-    def __call__(self, poses: Array) -> Array:
-        return np.asarray(np.maximum(self._tree.query(poses)[0] - self._usual, 0))
+
+class _FieldNetwork(nn.Module):
+    waves: Tensor
+    straight: Tensor
+
+    def __init__(self, domain: Domain, detail: Array | None, typical_sd: Array) -> None:
+        super().__init__()
+        size, half_width = domain.space.size, (domain.upper - domain.lower) / 2
+        goes_round = torch.as_tensor(domain.space.is_angle & is_full_circle(half_width))
+        waves = torch.zeros(size, 0)
+        if detail is not None:
+            waves = torch.randn(size, _WAVES) * torch.logspace(-1.2, 0, _WAVES)
+            waves *= torch.as_tensor(detail * half_width).float()[:, None]
+            waves[goes_round] = (waves[goes_round] / torch.pi).round() * torch.pi
+        self.register_buffer("waves", waves)
+        self.register_buffer("straight", 1 - goes_round.float())
+        hidden = _HIDDEN if detail is None else _HIDDEN_WITH_WAVES
+        self.layers = nn.Sequential(
+            nn.Linear(size + 2 * waves.shape[1], hidden),
+            nn.Tanh(),
+            nn.Linear(hidden, hidden),
+            nn.Tanh(),
+            head := ExactLinear(hidden, size * (size + 1) // 2),
+        )
+        self.register_buffer("typical", torch.as_tensor(np.log(typical_sd / half_width)).float())
+        self.practice = nn.Parameter(torch.zeros(2, size))
+        with torch.no_grad():
+            head.weight.zero_()
+            head.bias.zero_()[:size] = self.get_buffer("typical")
+
+    def forward(self, unit: Tensor) -> Tensor:
+        phases = unit @ self.waves
+        return torch.as_tensor(self.layers(torch.cat([unit * self.straight, phases.sin(), phases.cos()], 1)))
+
+    def after_practice(self, outputs: Tensor) -> Tensor:
+        """The outputs for images that were trained on, whose errors are smaller by a learned rule."""
+        size, (shift, slope) = len(self.straight), self.practice
+        log_sd = outputs[:, :size]
+        return torch.cat([log_sd + shift + slope * (log_sd - self.get_buffer("typical")), outputs[:, size:]], 1)
+
+    def weights(self) -> dict[str, Array]:
+        weights = {name: value.numpy().copy() for name, value in self.layers.state_dict().items()}
+        weights["0.weight"][:, : len(self.straight)] *= self.straight.numpy()
+        return weights | ({"waves": self.waves.numpy().copy()} if self.waves.numel() else {})
 
 
 def robust_sd(errors: Array) -> Array:
     return np.asarray(np.quantile(np.abs(errors), 0.8, axis=0) / 1.2816 + 1e-9)
 
 
-def rise_per_novelty(seen: Errors, withheld: Errors, novelty: Novelty) -> Array:
-    """How fast each axis's error grows away from the data, from a network with blocks withheld."""
-    distance = novelty(withheld.poses)
-    far = distance > 0
-    if far.sum() < 10:
-        return np.zeros(seen.errors.shape[1])
-    excess = np.maximum(robust_sd(withheld.errors[far]) ** 2 - robust_sd(seen.errors) ** 2, 0)
-    return np.asarray(np.sqrt(excess / np.mean(distance[far] ** 2)))
-
-
 def fit_field(
-    real: Errors, cycle: Errors, cycle_floor_sd: Array, budget: Budget, progress: Progress
+    domain: Domain, evidence: Evidence, detail: Array | None, budget: Budget, progress: Progress
 ) -> dict[str, Array]:
-    """The field's weights. `cycle_floor_sd` is error that the cycle does not show, at each of its poses."""
-    size = real.poses.shape[1]
-    network = nn.Sequential(
-        nn.Linear(size, _HIDDEN),
-        nn.Tanh(),
-        nn.Linear(_HIDDEN, _HIDDEN),
-        nn.Tanh(),
-        head := ExactLinear(_HIDDEN, size * (size + 1) // 2),
-    )
-    with torch.no_grad():
-        head.weight.zero_()
-        head.bias.zero_()[:size] = torch.as_tensor(np.log(2 * robust_sd(real.errors)))
-    real_poses, real_errors, cycle_poses, cycle_errors, floor_sd = (
-        torch.as_tensor(values, dtype=torch.float32)
-        for values in (real.poses, real.errors, cycle.poses, cycle.errors, cycle_floor_sd)
-    )
+    """The field's weights. `detail` is its highest frequency on each axis [rad a unit], or None for a smooth one."""
+    network = _FieldNetwork(domain, detail, 2 * robust_sd(evidence.held_out.errors))
+    centre, half_width = (domain.upper + domain.lower) / 2, (domain.upper - domain.lower) / 2
+
+    def in_half_widths(values: Array) -> Tensor:
+        return torch.as_tensor(values / half_width, dtype=torch.float32)
+
+    kinds = (evidence.held_out, evidence.practised, evidence.imagined)
+    poses = [in_half_widths(domain.space.residual(kind.poses, centre)) for kind in kinds]
+    errors = [in_half_widths(kind.errors) for kind in kinds]
+    blur, reach = in_half_widths(evidence.blur).expand(_BATCH, -1), in_half_widths(evidence.reach)
+    imagined_sd, imagined_blur = in_half_widths(evidence.imagined_sd), in_half_widths(evidence.imagined_blur)
+    held_out_count = max(_BATCH * len(poses[0]) // (len(poses[0]) + len(poses[1])), _BATCH // 3)
+    counts = [held_out_count, _BATCH - held_out_count, _BATCH]
 
     def loss() -> Tensor:
-        i, j = torch.randint(len(real_poses), (384,)), torch.randint(len(cycle_poses), (384,))
+        rows = [torch.randint(len(some), (count,)) for some, count in zip(poses, counts, strict=True)]
+        at, made = (
+            torch.cat([some[picks] for some, picks in zip(each, rows, strict=True)]) for each in (poses, errors)
+        )
+        at += torch.cat([blur, imagined_blur[rows[2]]]) * torch.randn_like(at)
         # The cycle tells how large errors are, but its signs and couplings are the generator's own.
-        signs = torch.randn_like(cycle_errors[j]).sign()
-        imagined = cycle_errors[j] * signs + floor_sd[j] * torch.randn_like(signs)
-        outputs = network(torch.cat([real_poses[i], cycle_poses[j]]))
-        surprise = _surprise(outputs, torch.cat([real_errors[i], imagined]))
-        return surprise[: len(i)].mean() + _CYCLE_WEIGHT * surprise[len(i) :].mean()
+        signs = torch.randn_like(made[_BATCH:]).sign()
+        made[_BATCH:] = made[_BATCH:] * signs + imagined_sd[rows[2]] * torch.randn_like(signs)
+        outputs = network(at)
+        held_out, practised, imagined = outputs.split(counts)
+        surprise = _surprise(torch.cat([held_out, network.after_practice(practised), imagined]), made)
+        # At the edge of a blind spot the likelihood hardly minds an sd far beyond any error that could be made.
+        excess = (outputs[:, : len(reach)] - torch.log(_LARGEST_SD * (at.abs() + reach))).relu()
+        likelihood = surprise[:_BATCH].mean() + _IMAGINED_WEIGHT * surprise[_BATCH:].mean()
+        return torch.as_tensor(likelihood + 20 * excess.square().mean())
 
     fit(network, loss, budget, progress, rate=1e-2, mixed_precision=False)
-    return {name: value.numpy().copy() for name, value in network.state_dict().items()}
+    return network.weights() | ({} if domain.space.is_sight else {"is_angle": domain.space.is_angle})
 
 
-def whitened(field: UncertaintyField, poses: Array, errors: Array) -> Array:
-    return np.asarray(np.linalg.solve(field.factor(poses), errors[..., None])[..., 0])
-
-
-def is_inlier(whitened_errors: Array) -> Array:
-    """Which errors a filter's gate would let through."""
-    return np.asarray(np.sum(whitened_errors**2, axis=1) < chi2.isf(OUTLIER_TAIL, whitened_errors.shape[1]))
-
-
-def rescaled(weights: dict[str, Array], held_out: Errors) -> dict[str, Array]:
+def rescaled(weights: dict[str, Array], domain: Domain, held_out: Errors) -> dict[str, Array]:
     """The same field, scaled so that the errors it lets through have unit whitened variance."""
-    size = held_out.poses.shape[1]
-    errors = whitened(UncertaintyField(weights, -np.ones(size), np.ones(size)), held_out.poses, held_out.errors)
+    size = domain.space.size
+    errors = whitened(UncertaintyField(weights, domain.lower, domain.upper), held_out.poses, held_out.errors)
     scale = robust_sd(errors)
     for _ in range(5):
-        scale = np.sqrt(np.mean(errors[is_inlier(errors / scale)] ** 2, axis=0))
+        scale = np.sqrt(np.mean(errors[is_inlier(errors / scale)] ** 2, axis=0)) + 1e-9
     # diag(sd) U diag(scale) = diag(sd * scale) U', with U' unit lower triangular again.
     rows, columns = np.tril_indices(size, -1)
     gain = np.concatenate([np.ones(size), scale[columns] / scale[rows]])
@@ -117,11 +156,10 @@ def rescaled(weights: dict[str, Array], held_out: Errors) -> dict[str, Array]:
 
 def _surprise(outputs: Tensor, errors: Tensor) -> Tensor:
     """Negative log-likelihood of errors under the field's outputs, up to a constant."""
-    size = errors.shape[1]
-    rows, columns = np.tril_indices(size, -1)
-    coupling = outputs.new_zeros(len(outputs), size, size)
-    coupling[:, rows, columns] = outputs[:, size:]
-    scaled = errors * torch.exp(-outputs[:, :size])
-    white = torch.linalg.solve_triangular(coupling, scaled[..., None], upper=False, unitriangular=True)
-    tail = (_TAIL_DEGREES + size) / 2 * torch.log1p(white.square().sum((1, 2)) / _TAIL_DEGREES)
+    size, entry, white = errors.shape[1], errors.shape[1], list[Tensor]()
+    # Substitution by hand: a batched triangular solve of such small matrices is several times slower.
+    for row, scaled in enumerate((errors * torch.exp(-outputs[:, :size])).unbind(1)):
+        white.append(scaled - (outputs[:, entry : entry + row] * torch.stack(white, 1)).sum(1) if row else scaled)
+        entry += row
+    tail = (_TAIL_DEGREES + size) / 2 * torch.log1p(torch.stack(white, 1).square().sum(1) / _TAIL_DEGREES)
     return torch.as_tensor(outputs[:, :size].sum(1) + tail)

@@ -1,5 +1,7 @@
 """Judge a frame from its pixels alone, whatever it shows and wherever it was taken."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from epinav.core.geometry import Array
@@ -23,7 +25,7 @@ def judge(pixels: Array, limits: FrameLimits) -> FrameQuality:
     return FrameQuality.USABLE
 
 
-def fit_limits(clean_frames: Array) -> FrameLimits:
+def fit_limits(clean_frames: Iterable[Array]) -> FrameLimits:
     """Limits that leave a margin beyond all but one in a thousand clean frames."""
     brightness, contrast, colour, haze = np.array([_statistics(frame) for frame in clean_frames]).T
     return FrameLimits(

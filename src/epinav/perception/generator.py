@@ -51,9 +51,9 @@ class FourierDecoder(nn.Module):
 class Generator(nn.Module, ABC):
     """Poses in; uint8 frames out."""
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, box: PoseBox) -> None:
         super().__init__()
-        self.box = PoseBox(domain.lower, domain.upper)
+        self.box = box
 
     def forward(self, poses: Tensor) -> Tensor:
         return as_frames(self.draw(poses))
@@ -69,10 +69,11 @@ class Generator(nn.Module, ABC):
 class PlainGenerator(Generator):
     """One decoder for the whole frame, for any pose space."""
 
-    def __init__(self, domain: Domain) -> None:
-        super().__init__(domain)
+    def __init__(self, domain: Domain, code: PoseBox, detail: float) -> None:
+        """`detail` is the highest frequency that the images call for, in radians a half-width."""
+        super().__init__(code)
         height, width, channels = domain.frame_shape
-        self.decoder = FourierDecoder(domain.space.size, (channels, height, width), 32, (1.0, 15.0))
+        self.decoder = FourierDecoder(code.size, (channels, height, width), 32, (min(1.0, detail / 2), detail))
 
     def draw(self, poses: Tensor) -> Tensor:
         return torch.as_tensor(self.decoder(self.box.to_unit(poses)))
@@ -84,7 +85,7 @@ class SightGenerator(Generator):
     feather: Tensor
 
     def __init__(self, domain: Domain, glimpser: Glimpser) -> None:
-        super().__init__(domain)
+        super().__init__(PoseBox(domain.lower, domain.upper))
         height, width, channels = domain.frame_shape
         self.glimpser = glimpser
         backdrop_shape = (channels, height // _BACKDROP_SHRINK, width // _BACKDROP_SHRINK)

@@ -39,6 +39,7 @@ class PoseBox(nn.Module):
 
     def __init__(self, lower: Array, upper: Array) -> None:
         super().__init__()
+        self.size = len(lower)
         self.register_buffer("centre", torch.tensor((upper + lower) / 2, dtype=torch.float32))
         self.register_buffer("half_width", torch.tensor((upper - lower) / 2, dtype=torch.float32))
 

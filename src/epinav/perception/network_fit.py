@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from epinav.core.dataset import Domain, Shots
+from epinav.core.dataset import Domain, Shots, StoredShots
 from epinav.core.geometry import Array
 from epinav.perception.generator import Generator
 from epinav.perception.networks import new_generator, new_pose_network, round_for_storage
@@ -16,16 +16,18 @@ _GENERATED_IN_BATCH = 12
 """Without some generated frames in training, the network finds them foreign and the cycle overstates error."""
 
 
-def fit_generator(domain: Domain, shots: Shots, budget: Budget, progress: Progress) -> Generator:
-    generator = new_generator(domain)
+def fit_generator(
+    domain: Domain, shots: Shots | StoredShots, budget: Budget, progress: Progress, rows: Array, detail: float
+) -> Generator:
+    generator = new_generator(domain, detail)
     generator.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    fit(generator, lambda: generator.loss(*draw(shots, 64)), budget, progress)
+    fit(generator, lambda: generator.loss(*draw(shots, 64, rows)), budget, progress)
     return round_for_storage(generator)
 
 
 def fit_pose_network(
     domain: Domain,
-    shots: Shots,
+    shots: Shots | StoredShots,
     generated: Shots | None,
     budget: Budget,
     progress: Progress,
@@ -64,7 +66,7 @@ def fit_variance_head(network: PoseNetwork, held_out: Shots, errors: Array, budg
     return round_for_storage(baseline)
 
 
-def draw(shots: Shots, count: int, rows: Array | None = None) -> tuple[Tensor, Tensor]:
+def draw(shots: Shots | StoredShots, count: int, rows: Array | None = None) -> tuple[Tensor, Tensor]:
     picks = torch.randint(len(shots if rows is None else rows), (count,)).numpy()
     batch, device = shots[picks if rows is None else rows[picks]], training_device()
     return torch.as_tensor(batch.frames, device=device), torch.as_tensor(batch.poses.astype(np.float32), device=device)

@@ -1,6 +1,7 @@
 """Choose the networks for a domain, and store and load them for use in torch."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import safetensors.torch
@@ -8,22 +9,29 @@ import torch
 from torch import Tensor, nn
 
 from epinav.core.dataset import Domain
+from epinav.core.errors import InputError
 from epinav.core.track import GATE_BAR_M
 from epinav.models.folder import NETWORKS_FILE, Model
 from epinav.perception.generator import Generator, PlainGenerator, SightGenerator
 from epinav.perception.glimpse import Glimpser
+from epinav.perception.layers import PoseBox
+from epinav.perception.pose_code import PoseCode
 from epinav.perception.pose_network import PlainPoseNetwork, PoseNetwork, WithVarianceHead
 from epinav.perception.sight_network import SightPoseNetwork
 
 Network = TypeVar("Network", bound=nn.Module)
 
 
-def new_generator(domain: Domain) -> Generator:
-    return SightGenerator(domain, _glimpser(domain)) if domain.space.is_sight else PlainGenerator(domain)
+def new_generator(domain: Domain, detail: float = 1.0, code: PoseBox | None = None) -> Generator:
+    if domain.space.is_sight:
+        return SightGenerator(domain, _glimpser(domain))
+    return PlainGenerator(domain, code or PoseCode(domain), detail)
 
 
-def new_pose_network(domain: Domain) -> PoseNetwork:
-    return SightPoseNetwork(domain, _glimpser(domain)) if domain.space.is_sight else PlainPoseNetwork(domain)
+def new_pose_network(domain: Domain, code: PoseBox | None = None) -> PoseNetwork:
+    if domain.space.is_sight:
+        return SightPoseNetwork(domain, _glimpser(domain))
+    return PlainPoseNetwork(domain, code or PoseCode(domain))
 
 
 @torch.no_grad()
@@ -42,7 +50,11 @@ def stored_networks(perception: WithVarianceHead, generator: Generator) -> bytes
 
 def load_networks(model: Model) -> tuple[WithVarianceHead, Generator]:
     """The same networks as the model's ONNX graphs, frozen, for work that needs their gradients."""
-    perception, generator = WithVarianceHead(new_pose_network(model.domain)), new_generator(model.domain)
+    if NETWORKS_FILE not in model.manifest.sha256:
+        raise InputError(f"the paper's planner needs gradients, which the frozen network of {model.name} does not give")
+    domain = model.domain
+    code = partial(PoseBox, domain.lower, domain.upper) if model.manifest.format_version == 1 else lambda: None
+    perception, generator = WithVarianceHead(new_pose_network(domain, code())), new_generator(domain, code=code())
     both = nn.ModuleDict({"perception": perception, "generator": generator})
     both.load_state_dict(safetensors.torch.load(model.read(NETWORKS_FILE)))
     both.eval().requires_grad_(False)
@@ -51,12 +63,12 @@ def load_networks(model: Model) -> tuple[WithVarianceHead, Generator]:
 
 def differentiable_cycle(model: Model) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
     """Poses to generated frames to the poses read and their learned sds, with no rounding to bytes between."""
-    perception, generator = load_networks(model)
+    (perception, generator), origin = load_networks(model), torch.as_tensor(model.origin)
 
     def cycle(poses: Tensor) -> tuple[Tensor, Tensor]:
-        frames = (generator.draw(poses.float()).clamp(-1, 1).permute(0, 2, 3, 1) + 1) * 127.5
+        frames = (generator.draw((poses - origin).float()).clamp(-1, 1).permute(0, 2, 3, 1) + 1) * 127.5
         read, learned_sds = perception(frames)
-        return read.to(poses.dtype), learned_sds.to(poses.dtype)
+        return (read + origin).to(poses.dtype), learned_sds.to(poses.dtype)
 
     return cycle
 

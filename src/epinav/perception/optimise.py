@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
@@ -13,13 +15,19 @@ from epinav.perception.layers import ExactLinear
 
 Progress = Callable[[float], None]
 
+_SAVE_EVERY_S, _DONE = 10.0, "done"
+
 
 @dataclass(frozen=True)
 class Budget:
-    """Training ends after `steps` or `seconds`, whichever comes first."""
+    """Training ends after `steps` or `seconds`, whichever comes first.
+
+    With a `checkpoint` file, it is saved there as it goes, and carries on from what it finds there.
+    """
 
     steps: int
     seconds: float = float("inf")
+    checkpoint: Path | None = None
 
 
 def training_device() -> torch.device:
@@ -54,7 +62,9 @@ def fit(
     rest = [parameter for parameter in module.parameters() if all(parameter is not weight for weight in hidden)]
     muon, adam = _Muon(hidden, dtype), torch.optim.Adam(rest, betas=(0.9, 0.98), fused=True)
     module.train()
-    started, step, done = time.perf_counter(), 0, 0.0
+    started = saved = time.perf_counter()
+    done = done_before = _restore(module, budget.checkpoint)
+    step = 0
     while done < 1:
         step += 1
         adam.param_groups[0]["lr"] = now_rate = rate * min(step / 30, 1, 1.25 * (1 - done))
@@ -64,9 +74,29 @@ def fit(
         loss.backward()
         adam.step()
         muon.step(now_rate)
-        done = max(step / budget.steps, (time.perf_counter() - started) / budget.seconds)
+        now = time.perf_counter()
+        done = done_before + max(step / budget.steps, (now - started) / budget.seconds)
+        if budget.checkpoint is not None and (done >= 1 or now > saved + _SAVE_EVERY_S):
+            _save(module, done, budget.checkpoint)
+            saved = now
         on_progress(min(done, 1))
     module.eval()
+
+
+def _save(module: nn.Module, done: float, path: Path) -> None:
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in module.state_dict().items()}
+    path.with_suffix(".part").write_bytes(safetensors.torch.save(tensors | {_DONE: torch.tensor(done)}))
+    path.with_suffix(".part").replace(path)
+
+
+def _restore(module: nn.Module, path: Path | None) -> float:
+    """The share that was done. Momenta are not kept: they are back within the warm-up."""
+    if path is None or not path.is_file():
+        return 0.0
+    tensors = safetensors.torch.load(path.read_bytes())
+    done = float(tensors.pop(_DONE))
+    module.load_state_dict(tensors)
+    return done
 
 
 @torch.no_grad()

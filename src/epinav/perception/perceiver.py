@@ -9,7 +9,7 @@ import onnxruntime
 
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.core.sensors import Frame, Sighting
+from epinav.core.sensors import Frame, FrameQuality, Sighting
 from epinav.models.folder import GENERATOR_FILE, PERCEPTION_FILE, Model
 from epinav.perception.frame_check import judge
 
@@ -21,6 +21,12 @@ class Perceiver:
         self.model = model
         self.frame_shape = model.domain.frame_shape
         self._perception = onnx_session(model.read(PERCEPTION_FILE))
+        self._frozen, manifest = None, model.manifest
+        if manifest.conventions is not None and manifest.calibration is not None:
+            from epinav.perception.frozen import FrozenNetwork  # which alone needs Pillow
+
+            self._frozen = FrozenNetwork(self._perception, manifest.conventions, model.domain)
+            self._rms_error = np.array(manifest.calibration.rms_error)
         self.perceive(Frame(0.0, 0, np.zeros(self.frame_shape, np.uint8)))  # the first run is the slow one
 
     @property
@@ -31,6 +37,8 @@ class Perceiver:
         pixels = np.ascontiguousarray(frame.pixels)
         poses, learned_sds = self.read(pixels[None])
         quality = judge(pixels, self.model.manifest.frame_limits)
+        if self._frozen is not None and not np.isfinite(poses).all():
+            poses, quality = self.model.field.centre[None], FrameQuality.FLAT
         return Sighting(
             frame.stamp_s,
             frame.sequence,
@@ -42,25 +50,32 @@ class Perceiver:
         )
 
     def read(self, frames: Array) -> tuple[Array, Array]:
-        """Poses, and the variance head's sds, of a batch of frames."""
+        """Poses, and the variance head's sds, of a batch of frames. A user's network has one sd for all frames."""
         if frames.shape[1:] != self.frame_shape or frames.dtype != np.uint8:
             raise InputError(
                 f"frame.pixels must be uint8 with height, width and channels {self.frame_shape} for model "
                 f"{self.model.name}; got {frames.dtype} {frames.shape[1:]}"
             )
-        poses, learned_sds = self._perception.run(None, {"frames": frames})
-        return poses.astype(float), learned_sds.astype(float)
+        return self._read(frames)
 
     def generate(self, poses: Array) -> Array:
-        """The frames that the generator expects at a batch of poses."""
-        return np.asarray(self._generator.run(None, {"poses": poses.astype(np.float32)})[0])
+        """The frames that the generator expects at a batch of poses. Around a user's network they may be smaller."""
+        return np.asarray(self._generator.run(None, {"poses": (poses - self.model.origin).astype(np.float32)})[0])
 
     def cycle(self, poses: Array) -> Array:
         """Pose to generated frame to perceived pose."""
-        return self.read(self.generate(poses))[0]
+        return self._read(self.generate(poses))[0]
+
+    def _read(self, frames: Array) -> tuple[Array, Array]:
+        if self._frozen is not None:
+            return self._frozen(frames), np.tile(self._rms_error, (len(frames), 1))
+        poses, learned_sds = self._perception.run(None, {"frames": frames})
+        return poses + self.model.origin, learned_sds.astype(float)
 
     @cached_property
     def _generator(self) -> Any:
+        if not self.model.has_generator:
+            raise InputError(f"model {self.model.name} has no generator, so it cannot run the paper's cycle")
         return onnx_session(self.model.read(GENERATOR_FILE))
 
 

@@ -10,14 +10,15 @@ from epinav.core.dataset import Domain
 from epinav.perception.layers import ExactLinear, PoseBox, as_images, conv_block
 
 FEATURES = 192
+_NOISE_WIDTH = 0.1
 
 
 class PoseNetwork(nn.Module, ABC):
     """Frames in; poses out, with the last hidden layer for the variance head."""
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, box: PoseBox) -> None:
         super().__init__()
-        self.box = PoseBox(domain.lower, domain.upper)
+        self.box = box
 
     @abstractmethod
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
@@ -31,8 +32,8 @@ class PoseNetwork(nn.Module, ABC):
 class PlainPoseNetwork(PoseNetwork):
     """Strided convolutions and a regression, for any pose space."""
 
-    def __init__(self, domain: Domain) -> None:
-        super().__init__(domain)
+    def __init__(self, domain: Domain, code: PoseBox) -> None:
+        super().__init__(code)
         height, width, channels = domain.frame_shape
         blocks, outputs = [], 24
         while max(height, width) > 4:
@@ -40,14 +41,17 @@ class PlainPoseNetwork(PoseNetwork):
             channels, outputs = outputs, min(2 * outputs, 96)
             height, width = (height + 1) // 2, (width + 1) // 2
         self.body = nn.Sequential(*blocks, nn.Flatten(), nn.Linear(channels * height * width, FEATURES), nn.SiLU())
-        self.head = ExactLinear(FEATURES, domain.space.size)
+        self.head = ExactLinear(FEATURES, code.size)
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         features = self.body(as_images(frames))
         return self.box.from_unit(self.head(features)), features
 
     def loss(self, frames: Tensor, poses: Tensor) -> Tensor:
-        return functional.smooth_l1_loss(self.box.to_unit(self(frames)[0]), self.box.to_unit(poses), beta=0.02)
+        images = as_images(frames)
+        # Fresh noise keeps it from learning a featureless place by the grain of each image.
+        noisy = torch.add(images, torch.rand_like(images).sub_(0.5), alpha=_NOISE_WIDTH)
+        return functional.smooth_l1_loss(self.head(self.body(noisy)), self.box.to_unit(poses), beta=0.02)
 
 
 class WithVarianceHead(nn.Module):

@@ -7,7 +7,7 @@ from torch.nn import functional
 from epinav.core.camera import Camera
 from epinav.core.dataset import Domain
 from epinav.perception.glimpse import GLIMPSE_PX, Glimpser, euler_change
-from epinav.perception.layers import ExactLinear, as_images, conv_block
+from epinav.perception.layers import ExactLinear, PoseBox, as_images, conv_block
 from epinav.perception.pose_network import FEATURES, PoseNetwork
 
 _CELL_PX = 16
@@ -30,8 +30,8 @@ class Finder(nn.Module):
         self.context = nn.ModuleList(conv_block(48, 48, 3, 1) for _ in range(3))
         self.head = ExactLinear(48, 5)
         up, left = torch.meshgrid(
-            camera.height_px / 2 - torch.arange(_CELL_PX / 2, camera.height_px, _CELL_PX),
-            camera.width_px / 2 - torch.arange(_CELL_PX / 2, camera.width_px, _CELL_PX),
+            (camera.height_px - _CELL_PX) / 2 - torch.arange(0, camera.height_px, _CELL_PX),
+            (camera.width_px - _CELL_PX) / 2 - torch.arange(0, camera.width_px, _CELL_PX),
             indexing="ij",
         )
         self.register_buffer("cell_centres_px", torch.stack([left, up], -1).flatten(0, 1), persistent=False)
@@ -70,7 +70,7 @@ class SightPoseNetwork(PoseNetwork):
     loss_weights: Tensor
 
     def __init__(self, domain: Domain, glimpser: Glimpser) -> None:
-        super().__init__(domain)
+        super().__init__(PoseBox(domain.lower, domain.upper))
         channels = domain.channels
         self.glimpser = glimpser
         self.finder = Finder(domain.camera, channels)

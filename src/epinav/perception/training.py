@@ -1,176 +1,221 @@
-"""From a dataset to a model folder."""
+"""From a dataset, and perhaps the user's own network, to a model folder."""
 
-import time
-from collections.abc import Callable
+import dataclasses
+import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 import torch
-from scipy.stats import chi2
 
-from epinav.core.dataset import Dataset, Shots
+from epinav.core.dataset import Dataset, Shots, StoredShots
 from epinav.core.geometry import Array
-from epinav.core.pose_space import PoseSpace
 from epinav.models.bundle import write_bundle
 from epinav.models.field import UncertaintyField
-from epinav.models.folder import FIELD_FILE, GENERATOR_FILE, NETWORKS_FILE, PERCEPTION_FILE, Model
-from epinav.models.manifest import Accuracy, Manifest, Training
-from epinav.perception import field_fit, network_fit
+from epinav.models.folder import DATA_FILE, FIELD_FILE, GENERATOR_FILE, NETWORKS_FILE, PERCEPTION_FILE, Model
+from epinav.models.manifest import Calibration, Manifest, Training
+from epinav.perception import network_fit
 from epinav.perception.drift_fit import fit_drift
 from epinav.perception.export import to_onnx
-from epinav.perception.field_fit import Errors, Novelty
+from epinav.perception.field_fit import Errors
+from epinav.perception.field_stages import Measurements, calibrated_field, trusted_domain
 from epinav.perception.frame_check import fit_limits
+from epinav.perception.frozen import FrozenNetwork
+from epinav.perception.gap_closing import close_gap
 from epinav.perception.generator import Generator
 from epinav.perception.networks import stored_networks
-from epinav.perception.optimise import Budget, Progress, evaluate, training_device
-from epinav.perception.pose_network import PoseNetwork
+from epinav.perception.novelty import Novelty
+from epinav.perception.optimise import Budget, Progress, evaluate
+from epinav.perception.schedule import Effort, Schedule, Share, StageProgress
+from epinav.perception.study import Study
+from epinav.perception.unseen import Reader
+from epinav.perception.verdict import Assessment, spread_of
 
-StageProgress = Callable[[str, float], None]
+__all__ = ["Effort", "Frozen", "Trained", "train", "train_and_assess"]
 
-_BLOCKS, _WITHHELD_BLOCKS = 12, 4
+_OWN_SHARES = {
+    "generator": Share(0.25, 0.17),
+    "pose network": Share(1, 0.52),
+    "auxiliary network": Share(0.15, 0.13),
+    "variance head": Share(0.05, 0.01, 200),
+    "uncertainty field": Share(0.5, 0.17, 600),
+}
+_FROZEN_SHARES = {
+    "generator": Share(0.4, 0.3),
+    "auxiliary network": Share(0.2, 0.2),
+    "closing the gap": Share(0.2, 0.3),
+    "uncertainty field": Share(0.5, 0.2, 600),
+}
+_READING_SHARE, _MOST_READING_S = 0.06, 120.0
+"""Of the whole time, for reading real frames, and as much again for generated ones."""
+_MOST_GENERATED_BYTES, _MOST_CLIP_FRAMES = 500 << 20, 4000
 
 
-@dataclass(frozen=True)
-class Effort:
-    """Steps for the pose network, from which the other stages scale, and a cap on the time of them all."""
+@dataclass(frozen=True, eq=False)
+class Frozen:
+    """The user's network and its ONNX graph, with the dataset at the size that it is to be given."""
 
-    steps: int = 12_000
-    minutes: float = float("inf")
+    network: FrozenNetwork
+    graph: bytes
+    dataset: Dataset
 
-    def budget(self, share_of_steps: float, share_of_time: float, least_steps: int = 20) -> Budget:
-        return Budget(max(round(self.steps * share_of_steps), least_steps), 60 * self.minutes * share_of_time)
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """`assessment` is of the test split, whose rows are `testing`."""
+
+    model: Model
+    assessment: Assessment
+    testing: Array
+
+
+@dataclass(frozen=True, eq=False)
+class _Networks:
+    read: Reader
+    generator: Generator
+    measured: Measurements
+    files: dict[str, bytes]
 
 
 def train(
+    dataset: Dataset, folder: Path, effort: Effort, seed: int = 0, on_progress: StageProgress = lambda *_: None
+) -> Model:
+    """Train every part of a model and write it to `folder`, which must exist."""
+    return train_and_assess(dataset, folder, effort, seed, on_progress).model
+
+
+def train_and_assess(
     dataset: Dataset,
     folder: Path,
     effort: Effort,
     seed: int = 0,
     on_progress: StageProgress = lambda *_: None,
-) -> Model:
-    """Train every part of a model and write it to `folder`, which must exist."""
-    started = time.perf_counter()
-    torch.manual_seed(seed)
-    domain = dataset.domain
-    run = _Run(dataset, effort, np.random.default_rng(seed), on_progress)
-    generator = network_fit.fit_generator(domain, run.shots, effort.budget(0.2, 0.1), run.stage("generator"))
-    some_poses = run.shots.poses[: len(run.shots) // 6]
-    generated = Shots(evaluate(generator, some_poses, run.device), some_poses)
-    network = network_fit.fit_pose_network(
-        domain, run.shots, generated, effort.budget(1, 0.55), run.stage("pose network")
-    )
-    del generated
-    errors = run.errors(network, run.fitting)
-    baseline = network_fit.fit_variance_head(network, run.fitting, errors, effort.budget(0.05, 0.01, 200))
-    weights = run.fit_field(network, generator, errors)
-    field = UncertaintyField(weights, domain.lower, domain.upper)
-    drift = fit_drift(field, [(clip.poses, run.errors(network, clip)) for clip in dataset.clips])
-    accuracy = _accuracy(domain.space, field, run.testing.poses, run.errors(network, run.testing))
+    frozen: Frozen | None = None,
+    scratch: Path | None = None,
+) -> Trained:
+    """As `train`, or around a `frozen` network. It resumes from what an interrupted run left in `scratch`."""
+    study = Study(dataset, Schedule(effort, _FROZEN_SHARES if frozen else _OWN_SHARES, on_progress, scratch), seed)
+    served = frozen.dataset if frozen else dataset
+    shots = StoredShots(served.shots.frames, study.shots.poses)
+    reading_s = min(60 * effort.minutes * _READING_SHARE, _MOST_READING_S)
+    networks = _around(study, frozen, shots, reading_s) if frozen else _own(study, reading_s)
+    weights, without_cycle = _field(study, networks, reading_s)
     on_progress("saving", 0)
-    example = run.testing[:2]
-    files = {
-        PERCEPTION_FILE: to_onnx(baseline, torch.tensor(example.frames), "frames", ["poses", "learned_sds"]),
-        GENERATOR_FILE: to_onnx(generator, torch.tensor(example.poses).float(), "poses", ["frames"]),
-        FIELD_FILE: safetensors.numpy.save(weights),
-        NETWORKS_FILE: stored_networks(baseline, generator),
-    }
+
+    trusted, testing = trusted_domain(study.domain), study.splits.testing[: study.affordable(networks.read, shots, 20)]
+    field, tested = UncertaintyField(weights, trusted.lower, trusted.upper), study.errors(networks.read, testing, shots)
+    assessment = Assessment(study.space, field, tested.poses, tested.errors, study.splits.blocks[testing])
+    failures = assessment.failures()
+    if assessment.is_guessing(spread_of(study.space, shots.poses)):
+        failures += ("it reads held-out images no better than a guess",)
+    clips = _clip_errors(study, networks.read, served, shots)
     manifest = Manifest(
-        pose_axes=domain.space.axes,
-        trusted_lower=domain.lower.tolist(),
-        trusted_upper=domain.upper.tolist(),
-        camera=domain.camera,
-        channels=domain.channels,
-        landmark_size_m=domain.landmark_size_m,
-        drift=drift,
-        frame_limits=fit_limits(dataset.shots.frames[:20_000]),
+        **_described(served, study.origin),
+        conventions=frozen.network.conventions if frozen else None,
+        drift=fit_drift(study.space, field, clips, networks.measured.fitting),
+        frame_limits=fit_limits(shots[study.splits.training[row : row + 1]].frames[0] for row in _some_rows(study)),
         training=Training(
             dataset=dataset.name,
-            images=len(dataset.shots),
+            images=len(shots),
             steps=effort.steps,
             seed=seed,
-            minutes=round((time.perf_counter() - started) / 60, 1),
-            device=run.device.type,
+            minutes=round(study.schedule.spent_s / 60, 1),
+            device=study.device.type,
         ),
-        accuracy=accuracy,
+        accuracy=assessment.accuracy(),
+        calibration=Calibration(
+            failures=failures, without_cycle=without_cycle, rms_error=assessment.rms_error.tolist()
+        ),
         sha256={},
     )
+    novelty = networks.measured.novelty
+    files = networks.files | {
+        FIELD_FILE: safetensors.numpy.save(weights),
+        DATA_FILE: Novelty(novelty.metric, novelty.poses + study.origin, novelty.usual).stored(),
+    }
+    if not (frozen and without_cycle):
+        files[GENERATOR_FILE] = to_onnx(networks.generator, torch.tensor(shots.poses[:2]).float(), "poses", ["frames"])
     write_bundle(folder, manifest, files)
     on_progress("saving", 1)
-    return Model(folder)
-
-
-class _Run:
-    """The data splits, and the stages that need several of them."""
-
-    def __init__(self, dataset: Dataset, effort: Effort, rng: np.random.Generator, on_progress: StageProgress) -> None:
-        self.domain, self.effort, self.rng, self._on_progress = dataset.domain, effort, rng, on_progress
-        self.device = training_device()
-        self._half_width = (self.domain.upper - self.domain.lower) / 2
-        part = len(dataset.shots) // 40
-        self.testing, self.scaling = dataset.shots[:part], dataset.shots[part : 2 * part]
-        self.fitting, self.shots = dataset.shots[2 * part : 7 * part], dataset.shots[7 * part :]
-
-    def stage(self, name: str) -> Progress:
-        return lambda done: self._on_progress(name, done)
-
-    def errors(self, network: PoseNetwork, shots: Shots) -> Array:
-        poses = evaluate(lambda frames: network(frames)[0], shots.frames, self.device)
-        return self.domain.space.residual(poses, shots.poses)
-
-    def fit_field(self, network: PoseNetwork, generator: Generator, fitting_errors: Array) -> dict[str, Array]:
-        def cycle_errors(poses: Array) -> Array:
-            perceived = evaluate(lambda batch: network(generator(batch))[0], poses, self.device)
-            return self.domain.space.residual(perceived, poses)
-
-        rise = self._rise_away_from_data()
-        self._on_progress("uncertainty field", 0)
-        # Generated frames lack clutter and noise, so the cycle may understate. It is never scaled down.
-        in_data_sd = field_fit.robust_sd(cycle_errors(self.scaling.poses))
-        gain = np.maximum(field_fit.robust_sd(fitting_errors) / in_data_sd, 1)
-        count = 2 * len(self.fitting)
-        anywhere = self.rng.uniform(self.domain.lower, self.domain.upper, (count, self.domain.space.size))
-        real, cycle = (
-            self._scaled(self.fitting.poses, fitting_errors),
-            self._scaled(anywhere, gain * cycle_errors(anywhere)),
-        )
-        floor_sd = rise * Novelty(self._unit(self.shots.poses), real.poses)(cycle.poses)[:, None]
-        budget = self.effort.budget(0.4, 0.05, 400)
-        weights = field_fit.fit_field(real, cycle, floor_sd, budget, self.stage("uncertainty field"))
-        return field_fit.rescaled(weights, self._scaled(self.scaling.poses, self.errors(network, self.scaling)))
-
-    def _rise_away_from_data(self) -> Array:
-        """Train a small auxiliary network with blocks of the training poses withheld, and see it fail there."""
-        poses, held_out = self._unit(self.shots.poses), self._unit(self.fitting.poses)
-        centres = self.rng.choice(poses, _BLOCKS, replace=False)
-        kept, seen = (
-            np.argmin(np.linalg.norm(points[:, None] - centres, axis=2), axis=1) >= _WITHHELD_BLOCKS
-            for points in (poses, held_out)
-        )
-        budget, progress = self.effort.budget(0.1, 0.07), self.stage("auxiliary network")
-        auxiliary = network_fit.fit_pose_network(self.domain, self.shots, None, budget, progress, np.flatnonzero(kept))
-        errors = self.errors(auxiliary, self.fitting) / self._half_width
-        return field_fit.rise_per_novelty(
-            Errors(held_out[seen], errors[seen]),
-            Errors(held_out[~seen], errors[~seen]),
-            Novelty(poses[kept], held_out[seen]),
-        )
-
-    def _unit(self, poses: Array) -> Array:
-        return np.asarray((poses - self.domain.lower) / self._half_width - 1)
-
-    def _scaled(self, poses: Array, errors: Array) -> Errors:
-        return Errors(self._unit(poses), errors / self._half_width)
-
-
-def _accuracy(space: PoseSpace, field: UncertaintyField, poses: Array, errors: Array) -> Accuracy:
-    white = field_fit.whitened(field, poses, errors)
-    cartesian = PoseSpace(space.cartesian_axes).residual(space.to_cartesian(poses + errors), space.to_cartesian(poses))
-    medians = np.median(np.abs(cartesian), axis=0).round(5).tolist()
-    return Accuracy(
-        images=len(poses),
-        median_error=dict(zip(space.cartesian_axes, medians, strict=True)),
-        coverage_95=round(np.mean(np.sum(white**2, axis=1) < chi2.ppf(0.95, space.size)), 4),
-        outlier_share=round(1 - np.mean(field_fit.is_inlier(white)), 4),
+    model = Model(folder, allow_failed=True)
+    return Trained(
+        model, dataclasses.replace(assessment, field=model.field, poses=served.shots.poses[testing]), testing
     )
+
+
+def _own(study: Study, reading_s: float) -> _Networks:
+    generator, shots = study.fit_generator(), study.shots
+    count = min(len(shots) // 5, _MOST_GENERATED_BYTES // math.prod(study.domain.frame_shape))
+    some_poses = shots.poses[study.draws[:count]]
+    generated = Shots(evaluate(generator, some_poses, study.device), some_poses)
+    stage = study.schedule.stage("pose network")
+    network = network_fit.fit_pose_network(study.domain, shots, generated, *stage, study.draws)
+    del generated
+    read = study.reader(network)
+    measured, _ = study.measure(read, shots, study.affordable(read, shots, reading_s))
+    held_out = shots[study.splits.fitting[: min(len(measured.fitting.poses), count)]]
+    errors, budget = measured.fitting.errors[: len(held_out)], study.schedule.stage("variance head")[0]
+    baseline = network_fit.fit_variance_head(network, held_out, errors, budget)
+    graph = to_onnx(baseline, torch.tensor(held_out.frames[:2]), "frames", ["poses", "learned_sds"])
+    files = {PERCEPTION_FILE: graph, NETWORKS_FILE: stored_networks(baseline, generator)}
+    network.to(study.device)
+    return _Networks(read, generator, measured, files)
+
+
+def _around(study: Study, frozen: Frozen, shots: StoredShots, reading_s: float) -> _Networks:
+    def read(frames: Array) -> Array:
+        return np.asarray(frozen.network(frames) - study.origin)
+
+    generator = study.fit_generator()
+    measured, auxiliary = study.measure(read, shots, study.affordable(read, shots, reading_s))
+    close_gap(generator, auxiliary.network, read, study.shots, study.draws, *study.schedule.stage("closing the gap"))
+    return _Networks(read, generator, measured, {PERCEPTION_FILE: frozen.graph})
+
+
+def _field(study: Study, networks: _Networks, reading_s: float) -> tuple[dict[str, Array], str]:
+    """Its weights, and why the cycle has no part in it, if it has none."""
+    cycle, domain = study.cycle(networks.generator, networks.read), study.domain
+    fault = study.generator_fault(networks.generator, cycle, networks.measured.fitting)
+    count = study.affordable(lambda frames: cycle(study.shots.poses[: len(frames)]), study.shots, reading_s)
+    detail = None if study.space.is_sight else study.detail / ((domain.upper - domain.lower) / 2)
+
+    def stage() -> tuple[Budget, Progress]:
+        return study.schedule.stage("uncertainty field")
+
+    return calibrated_field(domain, networks.measured, None if fault else cycle, count, detail, stage, study.rng), fault
+
+
+def _clip_errors(study: Study, read: Reader, dataset: Dataset, shots: StoredShots) -> list[Errors]:
+    """Along the dataset's own clips, and the held-out blocks of its videos."""
+    blocks, errors = study.splits.blocks, []
+    held_out = np.sort(study.splits.fitting)
+    stretches = np.split(held_out, np.flatnonzero(np.diff(blocks[held_out])) + 1)
+    clips = [(StoredShots(clip.frames, clip.poses - study.origin), np.arange(len(clip))) for clip in dataset.clips]
+    frames_left = min(study.affordable(read, shots, 5), _MOST_CLIP_FRAMES)
+    for source, rows in [*clips, *((shots, rows) for rows in stretches if len(rows) > 1)]:
+        errors.append(study.errors(read, rows, source))
+        if (frames_left := frames_left - len(rows)) <= 0:
+            break
+    return errors
+
+
+def _some_rows(study: Study) -> range:
+    return range(min(len(study.splits.training), 8000))
+
+
+def _described(dataset: Dataset, origin: Array) -> dict[str, Any]:
+    wanted, trusted = dataset.domain, trusted_domain(dataset.domain)
+    return {
+        "pose_axes": wanted.space.axes,
+        "level": wanted.space.level,
+        "trusted_lower": trusted.lower.tolist(),
+        "trusted_upper": trusted.upper.tolist(),
+        "wanted_lower": wanted.lower.tolist(),
+        "wanted_upper": wanted.upper.tolist(),
+        "origin": origin.tolist(),
+        "camera": wanted.camera,
+        "channels": wanted.channels,
+        "landmark_size_m": wanted.landmark_size_m,
+    }

@@ -24,17 +24,23 @@ class View:
 
 
 def views_of(perceiver: Perceiver, shots: Shots) -> list[View]:
-    """A few of `shots`, spread from one side of the landmark to the other."""
-    model, places_m = perceiver.model, perceiver.model.space.decode(shots.poses)[0]
-    order = np.argsort(-np.arctan2(places_m[:, 1], np.abs(places_m[:, 0])))
+    """A few of `shots`: from one side of a gate to the other, or from a scene's surest pose to its least sure."""
+    model = perceiver.model
+    if not model.has_generator:
+        return []
+    space, covariances = model.space, model.field.covariance(shots.poses)
+    places_m, sds = space.decode(shots.poses)[0], space.position_sd_m(shots.poses, covariances)
+    if space.is_sight:
+        order = np.argsort(-np.arctan2(places_m[:, 1], np.abs(places_m[:, 0])))
+        places = [f"{-x:.1f} m before, {abs(y):.1f} m {'left' if y > 0 else 'right'}" for x, y, _ in places_m]
+        expected = [f"{sd:.2f} m" for sd in sds]
+    else:
+        sds, unit = (np.sqrt(covariances.trace(axis1=1, axis2=2)), "rad") if space.is_angle.all() else (sds, "m")
+        order, expected = np.argsort(sds), [f"{sd:.3g} {unit}" for sd in sds]
+        places = [", ".join(map("{} {:.2f}".format, space.axes, pose)) for pose in shots.poses]
     picks = order[np.unique(np.linspace(0, len(order) - 1, _SHOWN).round().astype(int))]
-    poses = shots.poses[picks]
-    sds_m = model.space.position_sd_m(poses, model.field.covariance(poses))
-    captions = [
-        f"{-x:.1f} m before, {abs(y):.1f} m {'left' if y > 0 else 'right'}: expect {sd_m:.2f} m"
-        for (x, y, _), sd_m in zip(places_m[picks], sds_m, strict=True)
-    ]
-    return list(map(View, shots.frames[picks], perceiver.generate(poses), captions))
+    captions = [f"{places[pick]}: expect {expected[pick]}" for pick in picks]
+    return list(map(View, shots.frames[picks], perceiver.generate(shots.poses[picks]), captions))
 
 
 class Album:

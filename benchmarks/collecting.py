@@ -1,0 +1,65 @@
+"""One round of `collect --where-uncertain` on satellite patches, against as many random poses.
+
+The worst-case error is the RMS error of the worst cell of the map. Open sea and the black border have data and
+still cannot be read, so it is also given for the cells that were withheld.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import common, patches
+from benchmarks.patches import HIGH, LOW, Trial, by_cell
+from epinav.core.geometry import Array
+from epinav.learning import DatasetOptions, train_model
+from epinav.models.folder import Model
+from epinav.perception.next_poses import where_uncertain
+
+_WHOLE_MAP = DatasetOptions(ranges={"x": (LOW, HIGH), "y": (LOW, HIGH)})
+
+
+def run(job: tuple[Array, str, int, float, int]) -> dict[str, tuple[float, float]]:
+    picture, withheld, seed, minutes, count = job
+    rng = np.random.default_rng(seed)
+    seen = patches.seen_centres(withheld, rng)
+    frames = patches.patches(picture, seen, rng)
+
+    def train(folder: Path, added: Array) -> Model:
+        both = np.concatenate([frames, patches.patches(picture, added, rng)]), np.vstack([seen, added])
+        return train_model(
+            patches.write_dataset(folder / "data", *both), folder / "model", minutes, options=_WHOLE_MAP, seed=seed
+        )
+
+    def worst(model: Model) -> tuple[float, float]:
+        trial = Trial.of(model, picture, np.random.default_rng((seed, 1)))
+        cells, share = by_cell(trial.errors_px), by_cell(patches.WITHHELD[withheld](trial.centres_px)[:, None])
+        return cells.max(), cells[share > 0.7].max()
+
+    with tempfile.TemporaryDirectory() as name:
+        first = train(Path(name, "first"), np.empty((0, 2)))
+        added = {"Random": rng.uniform(LOW, HIGH, (count, 2)), "Where uncertain": where_uncertain(first, count, seed)}
+        return {"Before": worst(first)} | {way: worst(train(Path(name, way), poses)) for way, poses in added.items()}
+
+
+def main() -> None:
+    parser = common.parser_for(__doc__, seeds=1)
+    parser.add_argument("--minutes", type=float, default=2.0, help="of each training, on one core")
+    parser.add_argument("--count", type=common.at_least(1), default=200, help="poses added")
+    parser.add_argument("--withheld", choices=patches.WITHHELD, nargs="+", default=list(patches.WITHHELD))
+    options = parser.parse_args()
+    if options.data is None:
+        parser.error("--data is required")
+    paths = sorted((options.data / "satellite").glob("*.png"))
+    cases = [(path, w, seed) for path in paths for w in options.withheld for seed in common.seeds_of(options)]
+    jobs = [(patches.read_picture(path), w, seed, options.minutes, options.count) for path, w, seed in cases]
+    rows = [
+        {"Image": path.stem, "Withheld": withheld, "Seed": seed}
+        | {way: "{:.0f} px; withheld {:.0f}".format(*errors) for way, errors in result.items()}
+        for (path, withheld, seed), result in zip(cases, common.in_parallel(run, jobs, options.workers), strict=True)
+    ]
+    common.print_table(rows)
+
+
+if __name__ == "__main__":
+    common.run(main)

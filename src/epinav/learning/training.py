@@ -1,0 +1,105 @@
+"""Train a pose model on a user's files."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from epinav.core.dataset import Dataset, Domain, StoredShots
+from epinav.core.errors import InputError
+from epinav.core.geometry import Array
+from epinav.formats.output_folder import writing_to
+from epinav.learning.domains import domain_around, domain_of
+from epinav.learning.scratch import scratch_in
+from epinav.learning.source import DatasetOptions, Source, open_source
+from epinav.learning.user_network import open_network
+from epinav.models.conventions import Conventions
+from epinav.models.folder import Model
+from epinav.perception.convention_check import check_conventions, completed
+from epinav.perception.frame_file import FrameFile
+from epinav.perception.frozen import FrozenNetwork
+from epinav.perception.splits import require_enough
+from epinav.reports.model_report import write_model_report
+
+Progress = Callable[[str, float], None]
+
+_STEPS_AN_IMAGE, _STEP_RANGE = 0.8, (3000, 12_000)
+_MOSTLY_VIEWS = 0.8
+_CHECKED_IMAGES = 192
+
+
+def train_model(
+    dataset: str | Path,
+    out: str | Path,
+    minutes: float = math.inf,
+    perception: Any = None,
+    conventions: Conventions | None = None,
+    options: DatasetOptions | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    on_progress: Progress = lambda *_: None,
+) -> Model:
+    """Write a model and its report to `out`. After an interruption, the same call carries on.
+
+    Args:
+        perception: Your own pose network, as an ONNX file or a torch module. It is kept as it is.
+        conventions: What that network takes and gives.
+
+    Returns:
+        The model, even if its calibration failed: see `Model.failures`.
+
+    Raises:
+        InputError: The dataset cannot be used, or the network does not match its labels.
+    """
+    started_s, out = time.perf_counter(), Path(out)
+    if not minutes > 0:
+        raise InputError(f"--minutes must be positive, got {minutes}")
+    if conventions is not None and perception is None:
+        raise InputError("conventions describe your own network, so they need --perception")
+    source = open_source(Path(dataset), options or DatasetOptions())
+    require_enough(len(source.images))
+    graph, network, domain = b"", None, domain_of(source)
+    if perception is not None:
+        graph, session = open_network(perception, conventions or Conventions(), source.images.shape)
+        conventions = completed(conventions or Conventions(), session, source.images.axes)
+        domain = domain_of(source, conventions.observed_axes)
+        network = FrozenNetwork(session, conventions, domain_around(domain, source, conventions.input_size))
+    order = (source.images.poses.tobytes(), list(source.images.labels), domain, seed, graph, conventions)
+    with writing_to(out, overwrite) as folder, scratch_in(out, overwrite, *order) as scratch:
+        served = None if network is None else _dataset(source, network.domain, scratch, on_progress)
+        if network is not None and served is not None:
+            on_progress("checking the network against the labels", 0)
+            check_conventions(
+                network, served.shots[np.random.default_rng(0).permutation(len(served.shots))[:_CHECKED_IMAGES]]
+            )
+        studied = _dataset(source, domain, scratch, on_progress)
+        from epinav.perception import training
+
+        frozen = None if network is None or served is None else training.Frozen(network, graph, served)
+        steps = _STEPS_AN_IMAGE * len(source.images)
+        steps = round(max(steps if minutes < math.inf else min(steps, _STEP_RANGE[1]), _STEP_RANGE[0]))
+        effort = training.Effort(steps, minutes, spent_s=time.perf_counter() - started_s)
+        trained = training.train_and_assess(studied, folder, effort, seed, on_progress, frozen, scratch)
+        examples = (served or studied).shots[trained.testing[:64]]
+        write_model_report(folder, trained.model, out.resolve().name, trained.assessment, examples)
+    return Model(out, allow_failed=True)
+
+
+def _dataset(source: Source, domain: Domain, scratch: Path, on_progress: Progress) -> Dataset:
+    """Where most rows are independent views, the few videos are kept whole, to show how errors drift."""
+    images, shape = source.images, domain.frame_shape
+    frames = FrameFile(scratch / "frames-{}x{}x{}".format(*shape), np.arange(len(images)), shape)
+    frames.fill(lambda: images.frames(shape), lambda done: on_progress("reading images", done))
+    poses, order, videos = source.poses_in(domain.space), source.order, source.videos
+
+    def shots(rows: Array) -> StoredShots:
+        return StoredShots(dataclasses.replace(frames, rows=rows), poses[rows])
+
+    if np.mean(videos < 0) < _MOSTLY_VIEWS:
+        return Dataset(images.name, domain, shots(order), (), videos)
+    clips = np.split(order, np.flatnonzero(np.diff(videos)) + 1)[1:]
+    return Dataset(images.name, domain, shots(order[videos < 0]), tuple(map(shots, clips)))
