@@ -145,15 +145,11 @@ def test_the_verdict_follows_the_innovations(log, settings, verdict):
     assert replay(log, settings).consistency.verdict.startswith(verdict)
 
 
-@pytest.mark.parametrize("axes", [("x", "y"), ("x", "y", "yaw"), ("z", "pitch"), ("roll", "pitch", "yaw")])
-def test_a_scene_may_be_seen_on_any_axes(model, monkeypatch, axes):
-    """A stand-in for perception, with white errors of 0.03, in a map's coordinates."""
-    log, truth = flight(8.0, centre_m=(5e5, 5e6, 40))
+def replay_in_a_scene(model, monkeypatch, axes, log, seen, settings):
+    """With a stand-in for perception, which reads the poses `seen` with white errors of 0.03."""
     scene, camera, size = copy.copy(model), Camera(uptilt_rad=-0.7, pan_rad=0.4), len(axes)
     scene.space = PoseSpace(axes)
-    poses = scene.space.encode(*camera.pose_on(truth.positions_m, rotation_from_quaternion(truth.quaternions_wxyz)))[
-        ::5
-    ]
+    poses = scene.space.encode(*camera.pose_on(seen.positions_m, rotation_from_quaternion(seen.quaternions_wxyz)))
     scene.domain = replace(model.domain, space=scene.space, camera=camera, landmark_size_m=None)
     drift = Drift(share=(0.0,) * size, length=(1.0,) * size)
     scene.manifest = model.manifest.model_copy(update={"drift": drift, "landmark_size_m": None})
@@ -161,11 +157,24 @@ def test_a_scene_may_be_seen_on_any_axes(model, monkeypatch, axes):
     weights = {"0.weight": np.zeros((1, size)), "2.weight": np.zeros((1, 1)), "4.weight": np.zeros((len(outputs), 1))}
     weights |= {"0.bias": np.zeros(1), "2.bias": np.zeros(1), "4.bias": outputs}
     scene.field = UncertaintyField(weights, poses.mean(0) - 3, poses.mean(0) + 3)
-    read = zip(truth.stamps_s[::5], np.random.default_rng(0).normal(poses, 0.03), strict=True)
+    read = zip(seen.stamps_s, np.random.default_rng(0).normal(poses, 0.03), strict=True)
     sightings = [Sighting(t, n, pose, pose, FrameQuality.USABLE, n, model.hash) for n, (t, pose) in enumerate(read)]
     monkeypatch.setattr("epinav.replay.run.sightings_of", lambda *_: sightings)
+    return replay(replace(log, poses=None, images=ImageTrack(seen.stamps_s, None)), replace(settings, model=scene))
 
-    result = replay(replace(log, poses=None, images=ImageTrack(truth.stamps_s[::5], None)), replace(RIGHT, model=scene))
+
+def test_a_belief_that_drifted_out_of_a_scene_comes_back(model, monkeypatch):
+    log, truth = flight(25.0, gyro_density=0.03)
+    seen, settings = truth[np.r_[0:300:5, 1300:2500:5]], replace(RIGHT, imu=ImuTuning(0.02, 0.03, 0.0))
+    result = replay_in_a_scene(model, monkeypatch, ("x", "y", "z", "yaw"), log, seen, settings)
+    assert accuracy(result, truth).max_error_m > 10
+    assert accuracy(result, truth[2000:]).rmse_m < 0.1
+
+
+@pytest.mark.parametrize("axes", [("x", "y"), ("x", "y", "yaw"), ("z",), ("z", "pitch"), ("roll", "pitch", "yaw")])
+def test_a_scene_may_be_seen_on_any_axes_in_a_maps_coordinates(model, monkeypatch, axes):
+    log, truth = flight(8.0, centre_m=(5e5, 5e6, 40))
+    result = replay_in_a_scene(model, monkeypatch, axes, log, truth[::5], RIGHT)
     assert result.consistency.status == "consistent"
     assert "Nothing measures" in result.hints[0]
     if result.observed_axes:

@@ -24,6 +24,7 @@ from epinav.jit import jit
 _SIZE, _COEFFICIENT, _OFFSET, _WIND, _LAG = 6, 0, 1, 3, 5
 _USUAL_PER_S, _USUAL_SD_PER_S = 0.3, 0.2
 _OFFSET_SD_MPS2, _LAG_SD_S = 0.1, 0.05
+_OFFSET_AFTER_IMPACT_MPS2 = 0.5
 _WIND_LASTS_S, _OFFSET_LASTS_S = 20.0, 1000.0
 _KNOWN_SPEED_MPS = 0.5
 """While the velocity is vaguer than this, its product with k is too far from linear to fuse."""
@@ -56,6 +57,7 @@ class DragSample:
     duration_s: float
     specific_force_mps2: Array
     body_rate_radps: Array
+    has_impact: bool = False
 
 
 class DragFuser:
@@ -74,6 +76,8 @@ class DragFuser:
         row, duration_s = ERROR_SIZE + self._first, sample.duration_s
         covariance, extras = _wandered(state.covariance, row, self._variances, duration_s), state.extras
         state = state._replace(covariance=covariance)
+        if sample.has_impact:
+            return _unsettled(state, row, [_OFFSET_AFTER_IMPACT_MPS2] * 2)
         speed_variance = covariance[3, 3] + covariance[4, 4]
         if speed_variance > 2 * _KNOWN_SPEED_MPS**2:
             return state
@@ -90,10 +94,15 @@ class DragFuser:
         if trial.passes_gate:
             fused = fuse(trial, self._propagator)
             return state._replace(mean=fused.mean, covariance=fused.covariance, extras=fused.extras)
-        # Something else is pushing: the ground, a hand or a gust. The offset must be learned again.
-        for index, surprise in enumerate(residual.tolist(), row + _OFFSET):
-            covariance[index, index] += min(surprise**2, 1.0)
-        return state
+        return _unsettled(state, row, residual.clip(-1, 1).tolist())
+
+
+def _unsettled(state: FilterState, first_row: int, sds_mps2: list[float]) -> FilterState:
+    """Something else is pushing: the ground, a hand or a gust. The offset must be learned again."""
+    covariance = state.covariance.copy()
+    for row, sd_mps2 in enumerate(sds_mps2, first_row + _OFFSET):
+        covariance[row, row] += sd_mps2**2
+    return state._replace(covariance=covariance)
 
 
 @jit

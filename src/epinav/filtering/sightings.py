@@ -35,6 +35,7 @@ class SightingFuser:
         self._space, self._field, self._noise, self._propagator = model.space, model.field, noise, propagator
         self._drift_lengths = np.array(model.manifest.drift.length)
         self._landmarks, self._places_m = landmarks, landmarks.mapped[:, :3]
+        self._is_scene = len(landmarks) == 1 and model.manifest.landmark_size_m is None
         self._reach_m = _REACH * max(model.manifest.landmark_size_m or (0,))
         distances_m = np.linalg.norm(self._places_m[:, None] - self._places_m, axis=2)
         np.fill_diagonal(distances_m, np.inf)
@@ -75,7 +76,10 @@ class SightingFuser:
         if self._expect_all is None:
             return None, Verdict.NO_LANDMARK
         (expected,) = self._expect_all(state.mean[:10], self._landmarks.rows(state.extras))
+        expected = expected.reshape(-1, self._space.size)  # a kernel drops an axis of length one
         in_range = np.flatnonzero(self._field.outside(expected) < 1)
+        if not len(in_range) and self._is_scene and self._may_be_in_range(state):
+            in_range = np.zeros(1, int)
         if not len(in_range):
             return None, Verdict.NO_LANDMARK
         likely = self._likely(state, sighting, expected, in_range)
@@ -88,6 +92,18 @@ class SightingFuser:
         if len(passing) > 1 and passing[0].log_likelihood - passing[1].log_likelihood < _CLEAR_WIN:
             return passing[0], Verdict.AMBIGUOUS
         return passing[0], Verdict.FUSED
+
+    def _may_be_in_range(self, state: FilterState) -> bool:
+        """Whether the scene is within three sd of the belief. Else one that had drifted out could never come back."""
+        pose, H = self._expected(state.mean, state.extras, 0)
+        reach = 3 * np.sqrt((H @ state.covariance @ H.T).diagonal())
+        nearest = pose - self._space.residual(pose, self._field.centre).clip(-reach, reach)
+        return bool(self._field.outside(nearest[None])[0] < 1)
+
+    def _expected(self, mean: Array, extras: Array, landmark: int) -> tuple[Array, Array]:
+        row = self._landmarks.rows(extras)[landmark]
+        pose, jacobian = self._expect(mean[:10], row)
+        return pose.reshape(-1), self._landmarks.jacobian(landmark, mean[:3] - row[:3], jacobian.reshape(-1, 9))
 
     def _is_crowded(self, landmark: int, camera_m: Array) -> bool:
         """Whether a close neighbour overlaps it in the picture. A network then reads a steady, wrong blend of both."""
@@ -110,20 +126,15 @@ class SightingFuser:
     def _trial(self, state: FilterState, sighting: Sighting, landmark: int) -> Trial:
         size = self._space.size
 
-        def expect(mean: Array, extras: Array) -> tuple[Array, Array]:
-            row = self._landmarks.rows(extras)[landmark]
-            pose, jacobian = self._expect(mean[:10], row)
-            return pose, self._landmarks.jacobian(landmark, mean[:3] - row[:3], jacobian)
-
         def against(pose: Array, H: Array, extras: Array) -> tuple[Array, Array]:
             if noise.drifting is not None:
                 H[:, ERROR_SIZE : ERROR_SIZE + size], pose = noise.drifting, pose + noise.drifting @ extras[:size]
             return self._space.residual(sighting.pose, pose), H
 
         def linearise(mean: Array, extras: Array) -> tuple[Array, Array]:
-            return against(*expect(mean, extras), extras)
+            return against(*self._expected(mean, extras, landmark), extras)
 
-        expected, H = expect(state.mean, state.extras)
+        expected, H = self._expected(state.mean, state.extras, landmark)
         noise = self._noise(sighting, expected, H @ state.covariance @ H.T)
         prior = self._with_bias_drifted(state, landmark, expected)
         gate_R = noise.white if noise.white_for_gate is None else noise.white_for_gate

@@ -22,7 +22,7 @@ from epinav.replay.measurements import Progress
 from epinav.replay.settings import ImuTuning
 
 _DRAG_EVERY_S = 0.1
-_IMPACT_MARGIN = 3.0
+_IMPACT_MARGIN = 7.0
 _POSE_ERRORS = np.array([0, 1, 2, 6, 7, 8])
 _POSE_ROWS = _POSE_ERRORS[:, None]
 WORST_NIS = 10.0
@@ -98,10 +98,12 @@ class Recording:
         densities = (tuning.accel_mps2_per_root_hz or 0.0, tuning.gyro_radps_per_root_hz or 0.0)
         vehicle = Vehicle(imu=ImuNoise(*densities, tuning.accel_bias_mps2, tuning.gyro_bias_radps))
         kalman = Filter(self.model, self.landmarks, start, vehicle, noise, self.drag)
-        measurements = sorted([*part.measurements, *(_drag_samples(part.imu) if self.drag else ())], key=in_order)
+        further = _further_densities(part.imu, tuning)
+        drags = _drag_samples(part.imu, further[:, 0] > 0) if self.drag else ()
+        measurements = sorted([*part.measurements, *drags], key=in_order)
         most, count, outcomes = len(part.imu) + len(measurements), 0, []
         stamps_s, means, covariances = np.empty(most), np.empty((most, 16)), np.empty((most, 6, 6))
-        steps = kalman.run(part.imu, _further_densities(part.imu, tuning), measurements) if len(part.imu) else iter(())
+        steps = kalman.run(part.imu, further, measurements) if len(part.imu) else iter(())
         for some_s, some_means, some_covariances, some_outcomes in steps:
             rows, count = slice(count, count + len(some_s)), count + len(some_s)
             stamps_s[rows], means[rows] = some_s, some_means
@@ -124,15 +126,15 @@ def _further_densities(imu: ImuTrack, tuning: ImuTuning) -> Array:
     return np.column_stack([shocks, (tuning.gyro_jitter_root_s or 0.0) * np.linalg.norm(imu.body_rates_radps, axis=1)])
 
 
-def _drag_samples(imu: ImuTrack) -> Iterator[DragSample]:
+def _drag_samples(imu: ImuTrack, is_impact: Array) -> Iterator[DragSample]:
     if len(imu) < 2:
         return iter(())
     size = max(round(_DRAG_EVERY_S / np.median(np.diff(imu.stamps_s))), 1)
     ends = np.arange(size, len(imu), size)
-    forces, rates = (
-        each[1 : len(ends) * size + 1].reshape(-1, size, 3).mean(1)
-        for each in (imu.specific_forces_mps2, imu.body_rates_radps)
-    )
+    windows = ends[:, None] - np.arange(size)
+    forces, rates = imu.specific_forces_mps2[windows].mean(1), imu.body_rates_radps[windows].mean(1)
     durations_s = imu.stamps_s[ends] - imu.stamps_s[ends - size]
-    samples = map(DragSample, imu.stamps_s[ends].tolist(), durations_s.tolist(), forces, rates)
+    samples = map(
+        DragSample, imu.stamps_s[ends].tolist(), durations_s.tolist(), forces, rates, is_impact[windows].any(1)
+    )
     return (sample for sample in samples if sample.duration_s < 2 * _DRAG_EVERY_S)
