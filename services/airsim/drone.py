@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from epinav.core.airsim_settings import VehicleSettings
 from epinav.core.belief import Belief
 from epinav.core.geometry import GRAVITY_MPS2, Array, heading_of, quaternion_from_rpy, rotation_from_quaternion
 from epinav.core.sim_address import AIRSIM_VEHICLE
@@ -14,7 +15,6 @@ from epinav.core.track import Gate, Landmark
 from epinav.core.vehicle import Command
 from epinav.core.velocity_command import VelocityCommand
 from epinav.onboard.velocity_hold import VelocityHold
-from epinav.sim.airsim.settings import VehicleSettings
 from epinav.sim.plant import BODY_RATE, PHYSICS_HZ, SPECIFIC_FORCE, Disturbances, Plant
 
 from . import moves

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from epinav.core.airsim_settings import FRONT_ALIASES, camera_entry, read_settings
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array, rotation_from_quaternion
 from epinav.core.track import GATE_BAR_M, Gate, Track
-from epinav.sim.airsim.settings import FRONT_ALIASES, camera_entry, read_settings
 from epinav.sim.plant import PHYSICS_HZ, Disturbances
 from epinav.sim.renderer import Renderer
 from epinav.sim.scenery import random_scenery

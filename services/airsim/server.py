@@ -24,7 +24,7 @@ from .sensor_calls import SensorCalls
 
 _MOST_REQUEST_BYTES, _MOST_CLIENTS = 1 << 20, 64
 _CLOCK_S, _LONGEST_CATCH_UP_S, _SEND_TIMEOUT_S = 0.003, 0.1, 5.0
-_SLOW_IMAGE_S, _LATE_S = 1 / 3, 0.005
+_PAUSED_CLOCK_S, _SLOW_IMAGE_S, _LATE_S = 0.02, 1 / 3, 0.005
 
 
 class AirSimServer(socketserver.ThreadingTCPServer):
@@ -76,7 +76,7 @@ class AirSimServer(socketserver.ThreadingTCPServer):
 
     def _run_clock(self) -> None:
         level, then_s, owed_s = self.level, time.monotonic(), 0.0
-        while not self._stopped.wait(_CLOCK_S):
+        while not self._stopped.wait(_PAUSED_CLOCK_S if level.is_paused else _CLOCK_S):
             now_s = time.monotonic()
             owed_s, then_s = owed_s + min(now_s - then_s, _LONGEST_CATCH_UP_S) * level.clock_speed, now_s
             if level.is_paused:
@@ -92,7 +92,8 @@ class _Session(socketserver.BaseRequestHandler):
     server: AirSimServer
 
     def handle(self) -> None:
-        self._sending, self._packer = threading.Lock(), msgpack.Packer()
+        self._sending, self._packer = threading.Lock(), msgpack.Packer(autoreset=False)
+        self._is_gathering = False
         self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.request.settimeout(_SEND_TIMEOUT_S)
         unpacker = msgpack.Unpacker(max_buffer_size=_MOST_REQUEST_BYTES)
@@ -101,8 +102,11 @@ class _Session(socketserver.BaseRequestHandler):
         with contextlib.suppress(OSError, ValueError, TypeError, msgpack.UnpackException):
             while data := self._receive():
                 unpacker.feed(data)
+                self._is_gathering = True  # requests that came together are answered together
                 for _, number, name, arguments in unpacker:
                     self._serve(int(number), str(name), list(arguments))
+                self._is_gathering = False
+                self._flush()
         self.server.clients.discard(self.request)
 
     def _receive(self) -> bytes:
@@ -146,8 +150,17 @@ class _Session(socketserver.BaseRequestHandler):
             return f"{threw} The exception contained this information: {error}.", None
 
     def _answer(self, number: int, error: str | None, result: Any) -> None:
+        with self._sending:
+            self._packer.pack((1, number, error, result))
+        if not self._is_gathering:
+            self._flush()
+
+    def _flush(self) -> None:
         with self._sending, contextlib.suppress(OSError):
+            replies = self._packer.bytes()
+            self._packer.reset()
             try:
-                self.request.sendall(self._packer.pack((1, number, error, result)))
+                if replies:
+                    self.request.sendall(replies)
             except TimeoutError:  # a client that reads nothing must not stall the level again
                 self.request.shutdown(socket.SHUT_RDWR)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from epinav.core.airsim_settings import camera_entry
 from epinav.core.camera import Camera
 from epinav.core.pose_space import CARTESIAN_AXES
 from epinav.core.sensors import Frame
@@ -14,7 +15,6 @@ from epinav.formats.playback import play
 from epinav.models.folder import Model
 from epinav.perception.perceiver import Perceiver
 from epinav.runs.collect import Recipe
-from epinav.sim.airsim.settings import camera_entry
 from epinav.sim.gate_views import SPACE
 from support.airsim import airsim
 from support.command_line import refusal, run

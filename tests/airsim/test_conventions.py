@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from epinav.core.airsim_settings import read_settings
 from epinav.core.geometry import quaternion_from_rpy
 from epinav.core.track import Gate, Track
 from epinav.sim.airsim.level import Level
-from epinav.sim.airsim.settings import read_settings
 from support.airsim import airsim, linked, official, public
 
 CLIENTS = [("airsim", "airsim"), ("cosysairsim", "cosys")]

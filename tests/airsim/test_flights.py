@@ -12,6 +12,7 @@ from prometheus_client import CollectorRegistry
 from epinav.cli import main
 from epinav.client import SimBridgeClient
 from epinav.client.sim_bridge import LevelClient
+from epinav.core.airsim_settings import camera_entry, read_settings
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError, ModelMismatchError
 from epinav.core.scenario import Scenario
@@ -24,7 +25,6 @@ from epinav.runs.fly_setup import FlySetup, local_fly_parts
 from epinav.runs.local import local_parts
 from epinav.runs.race import race
 from epinav.runs.setup import RaceSetup
-from epinav.sim.airsim.settings import camera_entry, read_settings
 from epinav.sim.circle_track import circle_track
 from epinav_services.airsim.level import default_settings
 from epinav_services.airsim.options import DIALECTS

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,7 +21,7 @@ from epinav.runs.walk_scorer import FELL, REACHED, STUCK, TOO_SLOW, Footfalls, W
 from epinav.runs.walk_setup import Leader, WalkParts, WalkSetup
 
 _STEPS_PER_TICK = round(TICK_S / STEP_S)
-_STOPPING_STEPS = round(0.4 / STEP_S)
+_STOPPING_STEPS = round(0.6 / STEP_S)
 _SPARE_S, _MOST_EXPECTED_S = 20.0, 1200.0
 
 
@@ -90,6 +90,9 @@ class Walk:
         """A map that grows is costed again on a second thread, which is waited for only if the robot has halted."""
         if self._remapping is not None and (self._remapping.done() or self._has_halted):
             (self.layers, self._leader), self._remapping = self._remapping.result(), None
+            # Samples around a plan that runs into a new obstacle all run into it too, so begin again from rest.
+            if any(np.isinf(self.layers.cost[0][self.layers.under(pose)]) for pose in self._steps.poses):
+                self._steps = replace(self._steps, commands=np.zeros_like(self._steps.commands))
         if self._remapping is None and (elevation := self._parts.world.elevation) is not self.elevation:
             self.elevation, self._remapping = elevation, mapper.submit(self._remap, elevation)
 

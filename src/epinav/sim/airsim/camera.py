@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from epinav.core.airsim_settings import FRONT_ALIASES, camera_entry, mismatch, mounted
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError, ModelMismatchError
 from epinav.core.geometry import Array, rotation_from_quaternion
@@ -15,7 +16,6 @@ from epinav.core.pose_space import PoseSpace
 from epinav.sim.airsim import wire
 from epinav.sim.airsim.connection import Connection
 from epinav.sim.airsim.link import Link
-from epinav.sim.airsim.settings import FRONT_ALIASES, camera_entry, mismatch, mounted
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from epinav.core.airsim_settings import VehicleSettings, read_settings
 from epinav.core.errors import EpinavError, InputError, UnavailableError
 from epinav.core.geometry import Array
 from epinav.core.ned import flip_vector
 from epinav.core.sim_address import AirSimAddress
 from epinav.sim.airsim import wire
 from epinav.sim.airsim.connection import Call, Connection, RefusedError
-from epinav.sim.airsim.settings import VehicleSettings, read_settings
 
 _POSE_ATTEMPTS, _POLL_S = 5, 0.005
 _FREE_YAW = 0
@@ -28,6 +28,7 @@ class Snapshot:
     state: Array
     imu: Array
     collided_ns: int
+    is_paused: bool
 
 
 class Link:
@@ -92,16 +93,17 @@ class Link:
         yaw = self.dialect.write("YawMode", {"is_rate": True, "yaw_or_rate": -math.degrees(yaw_rate_radps)})
         return "moveByVelocityBodyFrame", (*flip_vector(heading_frame_mps), duration_s, _FREE_YAW, yaw, self.name)
 
-    def advance(self, move: Call, seconds: float) -> None:
+    def advance(self, move: Call, seconds: float) -> Snapshot:
         """Run a paused level for about this long. Older builds answer at once, and pause later."""
         self.connection.exchange([("simContinueForTime", (seconds,))], [move])
         deadline_s = time.monotonic() + self.address.timeout
-        while not self.connection.call("simIsPaused"):
+        while not (after := self.snapshot()).is_paused:
             if time.monotonic() > deadline_s:
                 raise UnavailableError(
                     f"{self.address} did not pause again within {self.address.timeout:g} s of a step"
                 )
             time.sleep(_POLL_S)
+        return after
 
     def snapshot(self) -> Snapshot:
         """This clears AirSim's collision flag, so only one reader may call it."""
@@ -110,16 +112,16 @@ class Link:
             ("getImuData", ("", self.name)),
             ("simGetGroundTruthKinematics", vehicle),
             ("simGetCollisionInfo", vehicle),
+            ("simIsPaused", ()),
         ]
-        imu, truth, collision = map(
-            wire.read, ("ImuData", "Kinematics", "CollisionInfo"), self.connection.exchange(calls)
-        )
+        *structs, is_paused = self.connection.exchange(calls)
+        imu, truth, collision = map(wire.read, ("ImuData", "Kinematics", "CollisionInfo"), structs)
         position_m, attitude = wire.read_pose(truth)
         state = np.concatenate([position_m + self.spawn_m, wire.read_vector(truth["linear_velocity"]), attitude])
         felt = np.concatenate([wire.read_vector(imu[name]) for name in ("linear_acceleration", "angular_velocity")])
         if not math.isfinite(state.sum() + felt.sum()):
             raise EpinavError(f"{self.address} reports a state of {self.vehicle.name} that is not finite")
-        return Snapshot(imu["time_stamp"], state, felt, collision["time_stamp"])
+        return Snapshot(imu["time_stamp"], state, felt, collision["time_stamp"], is_paused)
 
     def capture(self, camera: str, png: bool, connection: Connection | None = None) -> wire.Struct:
         """One `ImageResponse`. The name must be a camera's: an unknown one can crash the simulator."""

@@ -62,8 +62,8 @@ class AirSimWorld:
         """Apply a command until the next tick, and return what the sensors delivered."""
         move = self._move(command)
         try:
-            now = self._run_on(move) if self._realtime else self._step(move)
-            return self._readings(now)
+            now = self._run_on(move) if self._realtime else self._link.advance(move, TICK_S)
+            return self._readings(self._later(now))
         except UnavailableError:
             self.close()
             raise
@@ -93,10 +93,6 @@ class AirSimWorld:
         throttle = command.thrust_n / self._mass_kg * AIRSIM_VEHICLE.mass_kg / AIRSIM_VEHICLE.max_thrust_n
         return self._link.rates(command.body_rate_radps, min(max(throttle, 0.0), 1.0), _COMMAND_S)
 
-    def _step(self, move: Call) -> Snapshot:
-        self._link.advance(move, TICK_S)
-        return self._after(self._last.stamp_ns)
-
     def _run_on(self, move: Call) -> Snapshot:
         """Wait for a tick of the simulator's clock, at the speed that it has run so far."""
         connection = self._link.connection
@@ -106,15 +102,17 @@ class AirSimWorld:
             self._wall_start_s = self._read_s = time.monotonic()
         slowness = (self._read_s - self._wall_start_s + TICK_S) / (self._truth.stamp_s + TICK_S)
         time.sleep(max(self._read_s + TICK_S * min(slowness, 20) - time.monotonic(), 0))
-        now, self._read_s = self._after(self._last.stamp_ns), time.monotonic()
-        return now
+        self._read_s = time.monotonic()
+        return self._link.snapshot()
 
-    def _after(self, stamp_ns: int) -> Snapshot:
+    def _later(self, now: Snapshot) -> Snapshot:
+        """`now`, or the first after it that is later than the last tick, from the same flight."""
         link, deadline_s = self._link, time.monotonic() + self._link.address.timeout
-        while (now := link.snapshot()).stamp_ns <= stamp_ns:
+        while now.stamp_ns <= self._last.stamp_ns:
             if time.monotonic() > deadline_s:
                 raise UnavailableError(f"the clock of {link.address} has stopped or gone back")
             time.sleep(_POLL_S)
+            now = link.snapshot()
         if link.connection.reconnects > self._reconnects:
             self._reconnects = link.connection.reconnects
             if not link.connection.call("isApiControlEnabled", link.name):
