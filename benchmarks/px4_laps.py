@@ -1,7 +1,6 @@
 """Fly examples/px4.py against a stand-in for PX4, over UDP and gRPC on loopback, with no GPS."""
 
 import dataclasses
-import signal
 import socket
 import subprocess
 import sys
@@ -20,7 +19,7 @@ from epinav.core.setpoints import Setpoint
 from epinav.formats.track_file import BUNDLED_TRACK, read_track
 from epinav.robot.localiser import Picture
 from epinav.robot.px4 import Px4
-from epinav.robot.services import Addresses
+from epinav.robot.services import Remote
 from epinav_services.common.server import Server
 from epinav_services.common.settings import Settings
 from examples import px4 as example
@@ -41,7 +40,7 @@ def served(*names: str) -> Iterator[dict[str, str]]:
 class Lockstep:
     """The example and the stand-in take turns. The simulator waits for the services."""
 
-    def __init__(self, scenario: Scenario, addresses: Addresses, speed_mps: float = 3.0) -> None:
+    def __init__(self, scenario: Scenario, remote: Remote, speed_mps: float = 3.0) -> None:
         self._connection, track = mavutil.mavlink_connection("udpin:127.0.0.1:0"), scenario.track
         self.autopilot = autopilot = StandIn(scenario, self._connection.port.getsockname()[1])
         px4, start = (
@@ -49,7 +48,7 @@ class Lockstep:
             Setpoint(track.start.position_m, track.start.yaw_rad),
         )
         vehicle = dataclasses.replace(example.VEHICLE, max_speed_mps=speed_mps)
-        self.companion = example.Companion(px4, track.gates, start, addresses, scenario.laps, vehicle)
+        self.companion = example.Companion(px4, track.gates, start, remote, scenario.laps, vehicle)
         autopilot.step()
         deadline_s = time.monotonic() + 30
         while "ODOMETRY" not in autopilot.latest:
@@ -70,13 +69,13 @@ class Lockstep:
             part.close()
 
 
-def in_lockstep(scenario: Scenario, addresses: Addresses, speed_mps: float) -> StandIn:
-    with closing(Lockstep(scenario, addresses, speed_mps)) as flight:
+def in_lockstep(scenario: Scenario, remote: Remote, speed_mps: float) -> StandIn:
+    with closing(Lockstep(scenario, remote, speed_mps)) as flight:
         flight.fly(_LONGEST_S * scenario.laps, lambda: flight.autopilot.scorer.progress.next_gate is None)
         return flight.autopilot
 
 
-def in_real_time(scenario: Scenario, addresses: Addresses, speed_mps: float, track_file: Path) -> StandIn:
+def in_real_time(scenario: Scenario, remote: Remote, speed_mps: float, track_file: Path) -> StandIn:
     """The example is a process of its own, as on a drone. The simulator starts in the air, so it waits for it."""
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -84,7 +83,7 @@ def in_real_time(scenario: Scenario, addresses: Addresses, speed_mps: float, tra
     command = [sys.executable, example.__file__, track_file, "--start", *start.position_m, start.yaw_rad]
     command += ["--size", camera.width_px, camera.height_px, "--fov", np.degrees(camera.horizontal_fov_rad)]
     command += ["--link", f"udpin:127.0.0.1:{port}", "--speed", speed_mps]
-    command += [f"--{name}={address}" for name, address in vars(addresses).items()]
+    command += [f"--{name}={address}" for name, address in vars(remote).items() if name != "timeout_s"]
     with (
         closing(StandIn(scenario, port)) as autopilot,
         subprocess.Popen([*map(str, command)], stdin=subprocess.PIPE) as process,
@@ -100,7 +99,7 @@ def in_real_time(scenario: Scenario, addresses: Addresses, speed_mps: float, tra
                 process.stdin.write(b"".join(frame.pixels.tobytes() for frame in autopilot.step()))
                 process.stdin.flush()
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
     return autopilot
 
 
@@ -128,7 +127,7 @@ def main() -> None:
             flights = []
             for seed in common.seeds_of(options):
                 scenario = Scenario(read_track(track_file), 1, seed, gps=False, realtime=options.realtime)
-                given = scenario, Addresses(**addresses), speed_mps
+                given = scenario, Remote(**addresses, timeout_s=10.0), speed_mps
                 flights.append(in_real_time(*given, track_file) if options.realtime else in_lockstep(*given))
             rows.append(row_of(flights, speed_mps))
     common.print_table(rows)

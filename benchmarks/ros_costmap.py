@@ -58,9 +58,10 @@ def print_differences(seeds: range) -> None:
     for seed in seeds:
         seen = survey(course(seed).ground, np.random.default_rng(seed))
         quick, whole = (MovingCostmap(CostSettings(), model, every).update(seen).values for every in (False, True))
-        gaps.append(np.abs(quick - whole.astype(int))[(whole >= 0) & (whole < 100)])
+        gaps.append((quick - whole.astype(int))[(whole >= 0) & (whole < 100)])
     gap = np.concatenate(gaps)
-    print(f"Graded cells against every_cell: mean {gap.mean():.2f}, 99% {np.percentile(gap, 99):g}, most {gap.max()}")
+    mean, rare = np.abs(gap).mean(), np.percentile(np.abs(gap), 99)
+    print(f"Grades less every_cell's: mean size {mean:.2f}, 99% within {rare:g}, from {gap.min()} to {gap.max()}")
 
 
 def main() -> None:

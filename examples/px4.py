@@ -27,7 +27,7 @@ from epinav.robot.health import Health
 from epinav.robot.lens import Lens
 from epinav.robot.localiser import SILENT_S, Localiser, Picture, start_belief
 from epinav.robot.px4 import Px4
-from epinav.robot.services import Addresses
+from epinav.robot.services import Remote
 
 TICK_S = 0.02
 APART_M, APART_RAD, OFF_PLAN_M = 0.75, 0.3, 2.0
@@ -38,14 +38,14 @@ VEHICLE = Vehicle(max_speed_mps=3.0, max_tilt_rad=0.35, max_body_rate_radps=(1.0
 class Companion:
     """The drone must rest at `start` until odometry flows."""
 
-    def __init__(self, px4, gates, start, addresses, laps=1, vehicle=VEHICLE):
+    def __init__(self, px4, gates, start, remote, laps=1, vehicle=VEHICLE):
         vehicle.check()
         self.px4, self.air, self.health = px4, AirPush(), Health()
-        self.planner = PlannerClient(addresses.planner, addresses.credentials or None)
+        self.planner = PlannerClient(remote.planner, remote.credentials or None)
         request = partial(PlanRequest, landmarks=gates, frames=gates, floor_m=0.0, vehicle=vehicle)
         self.guide = Guide(self.planner, request, self.health)
         self.course = Course(gates * laps, self.guide, start)
-        self.localiser = Localiser(socket.gethostname()[:64], gates, vehicle, addresses, self.health)
+        self.localiser = Localiser(socket.gethostname()[:64], gates, vehicle, remote, self.health)
         self.localiser.start_at(start_belief(start.position_m, quaternion_from_rpy([0, 0, start.yaw_rad])))
         self.has_hover = False
 
@@ -119,8 +119,9 @@ def parse_options():
     parser.add_argument("--link", default="udpin:127.0.0.1:14540", help="as pymavlink takes it: /dev/ttyS1,921600")
     parser.add_argument("--laps", type=int, default=1)
     parser.add_argument("--speed", type=float, default=VEHICLE.max_speed_mps, metavar="M/S")
-    for name in vars(Addresses()):
-        parser.add_argument(f"--{name}", default="", metavar="DIR" if name == "credentials" else "HOST:PORT")
+    for service in ("perception", "filter", "planner"):
+        parser.add_argument(f"--{service}", default="", metavar="HOST:PORT")
+    parser.add_argument("--credentials", default="", metavar="DIR")
     options = parser.parse_args()
     if min(*options.size, options.laps) < 1 or not 0 < options.fov < 180 or not 0 <= options.latency < SILENT_S:
         parser.error(f"--size and --laps must be positive, --fov under 180, and --latency under {SILENT_S}")
@@ -130,9 +131,9 @@ def parse_options():
 def main():
     options, frames = parse_options(), queue.SimpleQueue()
     gates, start = read_track(options.track).gates, Setpoint(np.array(options.start[:3]), options.start[3])
-    addresses = Addresses(**{name: getattr(options, name) for name in vars(Addresses())})
+    remote = Remote(options.perception, options.filter, options.planner, options.credentials)
     vehicle = dataclasses.replace(VEHICLE, max_speed_mps=options.speed)
-    companion = Companion(Px4(mavutil.mavlink_connection(options.link)), gates, start, addresses, options.laps, vehicle)
+    companion = Companion(Px4(mavutil.mavlink_connection(options.link)), gates, start, remote, options.laps, vehicle)
     lens = Lens.pinhole(*options.size, np.radians(options.fov))
     threading.Thread(target=read_frames, args=(lens, options.latency, frames), daemon=True).start()
     try:
@@ -150,6 +151,6 @@ def main():
 if __name__ == "__main__":
     try:
         main()
-    except (EpinavError, OSError) as error:
+    except (EpinavError, OSError, ValueError) as error:  # pymavlink raises the last two for a bad --link
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -102,7 +102,7 @@ def test_the_costmap_node(robot):
     with ExitStack() as service:
         server = service.enter_context(serving("costmap"))
         command = as_launched(elevation_map="/mapper/map", use_sim_time="true")
-        with node_process(*command, "-p", f"address:={server.address}", "-p", "timeout_s:=2") as process:
+        with node_process(*command, "-p", f"address:={server.address}", "-p", "timeout_s:=3") as process:
             robot.wait_for_clock(EPOCH_S)
             for step, (column, row) in enumerate([(0, 0), (7, -3), (31, 22), (-40, 55)]):
                 robot.set_clock(EPOCH_S + step / 8)
@@ -182,7 +182,7 @@ def test_the_estimation_node(robot, flight_services):
     drone, paths, start = Drone(robot), robot.listen(Path, "path", AS_NAV2), read_track().start
     with ExitStack() as stack:
         kalman = stack.enter_context(serving("filter"))
-        given = {f"services.{name}": getattr(flight_services, name) for name in ("perception", "planner")}
+        given = {f"services.{name}": getattr(flight_services, name) for name in ("perception", "planner", "timeout_s")}
         given |= {"services.filter": kalman.address, "track": BUNDLED_TRACK, "use_sim_time": True, "imu_frame": "imu"}
         given |= {"start": [*(start.position_m + 0.08).tolist(), start.yaw_rad], "imu_rpy_rad": [np.pi, 0.0, 0.0]}
         given |= {"keep_out_m": [-4, 6, 0, -2, 8, 5]}

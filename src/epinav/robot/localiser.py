@@ -25,10 +25,9 @@ from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
 from epinav.robot.health import Health, Level
 from epinav.robot.lens import Lens, Resampler
-from epinav.robot.services import Addresses, Connecting
+from epinav.robot.services import Connecting, Remote
 
 SILENT_S = 0.5
-_CALL_S = 0.25
 _SHUFFLED_S, _LONGEST_GAP_S = 0.05, 2.0
 """An IMU sample may come this much out of order, or this long after the last. Beyond either, the belief is lost."""
 _MOST_MOTIONS, _MOST_PICTURES = 1000, 3
@@ -70,7 +69,7 @@ class Localiser:
         robot_id: str,
         landmarks: Sequence[Landmark],
         vehicle: Vehicle,
-        addresses: Addresses,
+        remote: Remote,
         health: Health,
         most_sd_m: float = 1.0,
         only_exact_size: bool = False,
@@ -83,11 +82,15 @@ class Localiser:
             most_sd_m,
             only_exact_size,
         )
-        reach: dict[str, Any] = {"credentials": addresses.credentials or None, "timeout_s": _CALL_S, "patience_s": 0.0}
+        reach: dict[str, Any] = {
+            "credentials": remote.credentials or None,
+            "timeout_s": remote.timeout_s,
+            "patience_s": 0.0,
+        }
         self._new_filter: Callable[[Belief], FilterClient] = lambda start: FilterClient(
-            robot_id, landmarks, start, addresses.filter, vehicle=vehicle, **reach
+            robot_id, landmarks, start, remote.filter, vehicle=vehicle, **reach
         )
-        self._perception = Connecting("perception", partial(PerceptionClient, addresses.perception, **reach))
+        self._perception = Connecting("perception", partial(PerceptionClient, remote.perception, **reach))
         self._motion_s = self._picture_s = -math.inf
         self._filter: Connecting[FilterClient] | None = None
         self._start: Belief | None = None

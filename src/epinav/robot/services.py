@@ -14,17 +14,19 @@ _RETRY_S = 0.5
 
 
 @dataclass(frozen=True)
-class Addresses:
-    """Each is `HOST:PORT`, or empty for the usual port on this machine.
+class Remote:
+    """Where the services are. Each is `HOST:PORT`, or empty for the usual port on this machine.
 
     Attributes:
         credentials: A folder with the servers' certificate and the token.
+        timeout_s: For a call to perception or the filter, which holds up the loop meanwhile.
     """
 
     perception: str = ""
     filter: str = ""
     planner: str = ""
     credentials: str = ""
+    timeout_s: float = 0.25
 
 
 class Connecting(Generic[SomeClient]):

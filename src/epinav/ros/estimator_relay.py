@@ -26,7 +26,7 @@ from epinav.robot.guide import Guide
 from epinav.robot.health import Health
 from epinav.robot.lens import Lens
 from epinav.robot.localiser import SILENT_S, Localiser, Picture, start_belief
-from epinav.robot.services import Addresses
+from epinav.robot.services import Remote
 from epinav.ros.headers import require_frame, require_recent, seconds_of
 
 _PLAN_TIMEOUT_S = 10.0
@@ -36,7 +36,7 @@ _PLAN_TIMEOUT_S = 10.0
 class EstimatorParameters:
     """docs/ros-drone.md explains each."""
 
-    services: Addresses = Addresses()  # noqa: RUF009 (it is frozen)
+    services: Remote = Remote()  # noqa: RUF009 (it is frozen)
     robot_id: str = ""
     track: str = ""
     start: tuple[float, ...] = ()
@@ -72,6 +72,7 @@ class EstimatorParameters:
             raise InputError("parameter camera_rpy_rad applies only if lens is warp")
         for name in ("rate_hz", "camera_hz", "most_sd_m"):
             require_positive(f"parameter {name}", getattr(self, name))
+        require_positive("parameter services.timeout_s", self.services.timeout_s)
         self.vehicle.check()
 
 

@@ -70,10 +70,13 @@ class MovingCostmap:
         return occupancy
 
     def _learned(self, extent: Extent, filled_m: Array, layers: dict[str, Array]) -> Array:
-        thinned = not self._every_cell and extent.resolution_m <= _COARSEST_THINNED_M
-        stand_ins = _stand_ins(extent) if thinned else np.arange(filled_m.size)
+        barred, stand_ins = layers["barred"].reshape(len(HEADINGS_RAD), -1), np.arange(filled_m.size)
+        if not self._every_cell and extent.resolution_m <= _COARSEST_THINNED_M:
+            # Where the robot would meet an obstacle, the model's answer says nothing of the free ground beside it.
+            neighbours = _stand_ins(extent)
+            stand_ins = np.where((barred.take(neighbours, axis=1) > barred).any(0), stand_ins, neighbours)
         is_wanted = np.zeros(filled_m.size, bool)
-        is_wanted[stand_ins[~layers["barred"].all(0).ravel()]] = True
+        is_wanted[stand_ins[~barred.all(0)]] = True
         wanted, manifest = np.flatnonzero(is_wanted), self._model.manifest
         uncertainty_m, scatter_m = self._answers(extent, filled_m, wanted)[:, None]
         in_view = shape_layers.obstacle_in_view(layers, extent.resolution_m).reshape(len(HEADINGS_RAD), -1)[:, wanted]
