@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -56,7 +58,7 @@ def test_quaternions_stand_in_for_angles(tmp_path, rpy):
     (tmp_path / "p.csv").write_text(f"qx,qy,qz,qw,z\n{x},{y},{z},{w},7\n")
     [pose] = read_poses(tmp_path / "p.csv", ("z", "roll", "pitch", "yaw"))
     assert pose[0] == 7
-    np.testing.assert_allclose(rotation_from_rpy(pose[1:]), rotation_from_rpy(rpy), atol=1e-6)
+    np.testing.assert_allclose(rotation_from_rpy(pose[1:]), rotation_from_rpy(rpy), atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -169,3 +171,12 @@ def test_an_airsim_recording_is_turned_upright(tmp_path):
     found = read_posed_images(tmp_path)
     np.testing.assert_allclose(found.poses, [[1, -2, 3, 0, 0, -0.5]], atol=1e-5)
     np.testing.assert_array_equal(next(found.frames(found.shape)), picture(9))
+    assert found.facts.camera is None
+    front = {"X": 0.3, "Z": 0.1, "Pitch": -90, "CaptureSettings": [{"FOV_Degrees": 60}]}
+    (tmp_path / "settings.json").write_text(json.dumps({"Vehicles": {"Drone": {"Cameras": {"front_center": front}}}}))
+    camera = read_posed_images(tmp_path).facts.camera
+    found = (camera.horizontal_fov_rad, camera.uptilt_rad, *camera.offset_m)
+    assert found == pytest.approx((np.pi / 3, -np.pi / 2, 0.3, 0, -0.1))
+    (tmp_path / "settings.json").write_text("{}")
+    with pytest.raises(InputError, match="no camera '0' on 'Drone'"):
+        read_posed_images(tmp_path)

@@ -46,7 +46,8 @@ class RotorDrag:
     def prior_variances(self) -> Array:
         require_positive("drag.wind_mps", self.wind_mps, zero_allowed=True)
         require_positive("drag.mps2_per_root_hz", self.mps2_per_root_hz)
-        return np.repeat([_USUAL_SD_PER_S, _OFFSET_SD_MPS2, self.wind_mps, _LAG_SD_S], [1, 2, 2, 1]) ** 2 + 1e-12
+        sds = np.repeat([_USUAL_SD_PER_S, _OFFSET_SD_MPS2, self.wind_mps, _LAG_SD_S], [1, 2, 2, 1])
+        return np.asarray(sds**2 + 1e-12)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

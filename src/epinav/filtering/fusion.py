@@ -45,7 +45,8 @@ class Trial:
         cls, prior: FilterState, linearise: Linearise, first: tuple[Array, Array], R: Array, gate_R: Array
     ) -> "Trial":
         """`first` is `linearise` at the prior."""
-        return cls(prior, linearise, R, gate_R, *first, *_fit(prior.covariance, *first, gate_R))
+        residual, H = first
+        return cls(prior, linearise, R, gate_R, residual, H, *_fit(prior.covariance, residual, H, gate_R))
 
     def in_the_tail(self, times: float) -> "Trial":
         """The same reading, with `times` its whole noise added as white noise."""

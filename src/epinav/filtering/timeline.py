@@ -28,7 +28,7 @@ class Timeline:
         self._table = imu_table(self._driving, self._steps_s, densities[samples])
         self._coasts = ~self._is_known | (self._steps_s > LONGEST_SAMPLE_S + 1e-6)
         coasting = np.flatnonzero(self._coasts)
-        ends = [np.searchsorted(stamps_s, measured_s) + 1, coasting, coasting + 1, [len(stamps_s)]]
+        ends = [np.searchsorted(stamps_s, measured_s) + 1, coasting, coasting + 1, np.array([len(stamps_s)])]
         self._ends = np.unique(np.concatenate(ends)).tolist()
 
     def spans(self) -> Iterator[slice]:

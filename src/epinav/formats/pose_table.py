@@ -58,12 +58,7 @@ def quaternions_in(path: Path, table: Table) -> Array | None:
 
 
 def rpy_from_quaternions(quaternions_wxyz: Array) -> Array:
-    """Straight up or down only the sum or difference of roll and yaw is defined, and yaw is given all of it."""
-    R = rotation_from_quaternion(quaternions_wxyz)
-    rpy_rad = PoseSpace(ANGLES).encode(np.zeros((len(R), 3)), R)
-    locked = np.hypot(R[:, 0, 0], R[:, 1, 0]) < 1e-7
-    rpy_rad[locked, 0], rpy_rad[locked, 2] = 0.0, np.arctan2(-R[locked, 0, 1], R[locked, 1, 1])
-    return rpy_rad
+    return PoseSpace(ANGLES).encode(np.zeros((len(quaternions_wxyz), 3)), rotation_from_quaternion(quaternions_wxyz))
 
 
 def require_rising(path: Path, stamps_s: Array, lines: Array, advice: str = "") -> None:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from epinav.core.airsim_settings import FRONT_ALIASES, read_settings
+from epinav.core.camera import Camera
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.pose_space import CARTESIAN_AXES
@@ -25,7 +27,7 @@ from epinav.formats.pose_table import (
     require_rising,
     rpy_from_quaternions,
 )
-from epinav.formats.table import MAX_LONG_BYTES, Table, read_table
+from epinav.formats.table import MAX_LONG_BYTES, Table, read_lines, read_table
 
 __all__ = ["PosedImages", "holds_posed_images", "read_posed_images", "read_poses"]
 
@@ -150,7 +152,25 @@ def _from_airsim(folder: Path, camera: str | None, vehicle: str | None) -> Posed
     names = [path.relative_to(folder).as_posix() for row in rows if (path := paths[row])]
     track = PoseTrack(recording.stamps_s, recording.positions_m, recording.quaternions_wxyz)[rows]
     files = ImageFiles(folder, names, folder / RECORDING_FILE)
-    return _of_a_vehicle(folder.absolute().name, track, names, read_dataset_facts(folder), files)
+    facts = read_dataset_facts(folder)
+    lens = facts.camera or _airsim_camera(
+        folder / "settings.json", recording.vehicle, camera or next(iter(recording.images))
+    )
+    return _of_a_vehicle(folder.absolute().name, track, names, facts.model_copy(update={"camera": lens}), files)
+
+
+def _airsim_camera(path: Path, vehicle: str, camera: str) -> Camera | None:
+    """Only settings kept with the recording count. AirSim's own, a folder up, may have changed since."""
+    if not path.is_file():
+        return None
+    text = "\n".join(read_lines(path))
+    with naming(path):
+        vehicles = read_settings(text)
+        cameras = next((each.cameras for each in vehicles if vehicle in (each.name, "")), {})
+        names = [name for name in (camera, *FRONT_ALIASES * (camera in FRONT_ALIASES)) if name in cameras]
+        if not names:
+            raise InputError(f"it has no camera {camera!r} on {vehicle!r}, so it is not this recording's")
+    return cameras[names[0]]
 
 
 def _from_bag(path: Path, image_topic: str | None, pose_topic: str | None) -> PosedImages:

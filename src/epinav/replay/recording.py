@@ -68,7 +68,7 @@ def log_likelihoods(passes: Sequence[Pass]) -> Array:
         )
 
     each = np.array([list(map(bounded, one.outcomes)) for one in passes])
-    return np.nansum(np.where(np.isnan(each), np.fmin.reduce(each) - WORST_NIS, each), axis=1)
+    return np.asarray(np.nansum(np.where(np.isnan(each), np.fmin.reduce(each) - WORST_NIS, each), axis=1))
 
 
 @dataclass(frozen=True, eq=False)
