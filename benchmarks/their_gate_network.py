@@ -29,7 +29,7 @@ _CONVENTIONS = (
 
 def train_theirs(dataset: Path, steps: int, path: Path) -> None:
     table = np.genfromtxt(dataset / "poses.csv", delimiter=",", names=True, dtype=None, encoding="utf-8")
-    frames = np.array([Image.open(dataset / name).resize(_SIZE, Image.Resampling.BILINEAR) for name in table["file"]])
+    frames = np.array([Image.open(dataset / name).resize(_SIZE, Image.Resampling.BILINEAR) for name in table["file_"]])
     ours = Rotation.from_euler("xyz", np.column_stack([table[name] for name in ("roll", "pitch", "yaw")]))
     to_optical = (ours * Rotation.from_matrix([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])).inv()
     gate_m = to_optical.apply(-np.column_stack([table[name] for name in "xyz"]))

@@ -28,6 +28,10 @@ def test_the_librarys_examples_run(capsys):
     assert race.startswith("12 of 12 gates")
 
 
+def test_the_planning_example_runs(capsys):
+    assert printed_by("planning.md", capsys).startswith("ok")
+
+
 def test_the_legged_example_runs(capsys):
     assert 0 < int(printed_by("legged.md", capsys).split()[0]) < 80 * 120 / 2
 

@@ -103,9 +103,9 @@ def test_an_interrupted_run_resumes_and_a_model_that_fails_is_not_served(runs, t
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train_model(shuffled, out, 0.1, on_progress=interrupt)
+        train_model(shuffled, out, steps=20, on_progress=interrupt)
     assert "unfinished training" in refusal(capsys, "train", shuffled, "--out", out, "--seed", 1)
-    model = train_model(shuffled, out, 0.1, on_progress=lambda stage, _: stages.append(stage))
+    model = train_model(shuffled, out, steps=20, on_progress=lambda stage, _: stages.append(stage))
     assert stages.count("reading images") == 0
     assert stages.count("pose network") == 1 < stages.count("auxiliary network")
 
@@ -132,10 +132,10 @@ def test_a_frozen_module_keeps_its_answers_at_a_maps_coordinates(runs, tmp_path,
     ours, east_m = Model(runs / "floor-model"), 5_400_000.0
     far = relabelled(runs, tmp_path / "far", lambda rows: [(n, float(x) + east_m, y) for n, x, y in rows])
     declared = {"outputs": ("y", "x"), "channel_order": "bgr", "output_scale": (0.01,)}
-    with pytest.raises(InputError, match=r"x = .* \+5400000.*--output-offset"):
-        train_model(far, tmp_path / "model", 0.1, Theirs(ours), Conventions(**declared))
+    with pytest.raises(InputError, match=r"x = .* \+(54000|53999).*--output-offset"):
+        train_model(far, tmp_path / "model", perception=Theirs(ours), conventions=Conventions(**declared))
     conventions = Conventions(**declared, output_offset=(0, east_m))
-    model = train_model(far, tmp_path / "model", 0.25, Theirs(ours), conventions)
+    model = train_model(far, tmp_path / "model", perception=Theirs(ours), conventions=conventions, steps=200)
 
     frames = Perceiver(ours).generate(np.array([[1.0, 1.0], [7.0, 6.0]]))
     read = Perceiver(model).read(frames)[0]

@@ -34,6 +34,11 @@ def test_three_whole_bundles_fit_in_20_mb():
     assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 20e6
 
 
+def test_models_of_format_1_keep_the_hashes_that_checkpoints_hold():
+    hashes = {name: Model(name).hash for name in bundled_names() if Model(name).manifest.format_version == 1}
+    assert hashes == {"aleatoric": "e4003e9ff79b4704", "epistemic": "5b79c59e7c3b791e", "full": "2b6d492f01da5cef"}
+
+
 def test_the_withheld_side_is_at_least_5x_worse_and_the_field_knows(model, views):
     errors_m, poses = position_errors_m(model, views), views[1]
     expected_m, left = SPACE.position_sd_m(poses, model.field.covariance(poses)), poses[:, 0] > 0

@@ -10,10 +10,12 @@ from epinav.core.pose_space import PoseSpace
 from epinav.core.sensors import Frame
 from epinav.core.track import Landmark
 from epinav.filtering.filter import Filter
+from epinav.models.field import UncertaintyField
+from epinav.perception.field_fit import Errors, Evidence, fit_field
+from epinav.perception.optimise import Budget
 from epinav.perception.perceiver import Perceiver
 from epinav.perception.training import Effort, train
-from epinav.reports.model_report import write_model_report
-from support.scenes import still
+from support.scenes import numeric_gradient, still
 
 SIDE_PX = 16
 
@@ -46,7 +48,8 @@ def test_it_knows_the_half_that_it_never_saw(two_axis):
     assert rms["seen"][0] < 0.05
     assert rms["unseen"][0] > 5 * rms["seen"][0]
     assert all(0.3 < error / expected < 2.5 for error, expected in rms.values()), rms
-    assert two_axis.cartesian_sd(np.array([[3.0, 0.0]])).min() >= 1
+    assert two_axis.cartesian_sd(np.array([[2.5, 0.0]]))[0, 0] == pytest.approx(2.5, rel=0.6)
+    assert two_axis.cartesian_sd(np.array([[4.0, 0.0]])).min() >= 3
 
 
 def test_the_filter_fuses_its_two_axes_only(two_axis):
@@ -59,6 +62,20 @@ def test_the_filter_fuses_its_two_axes_only(two_axis):
     assert estimate.belief.covariance[2, 2] > 0.0099 > 2 * estimate.belief.covariance[0, 0]
 
 
-def test_it_has_a_report(two_axis):
-    write_model_report(two_axis, "<spots>", spots(np.array([[0.0, -0.5], [0.0, 0.5]]), np.random.default_rng(3)))
-    assert "Model &lt;spots&gt;" in (two_axis.folder / "report.html").read_text()
+def test_a_scenes_field_goes_round_and_has_the_right_gradient():
+    rng, space = np.random.default_rng(0), PoseSpace(("x", "yaw"))
+    domain = Domain(space, Camera(), 1, np.array([-1, -np.pi]), np.array([1, np.pi]))
+    poses = rng.uniform(domain.lower, domain.upper, (3000, 2))
+    made = Errors(poses, 0.02 * np.exp(np.sin(3 * poses[:, 1:] + 1)) * rng.normal(size=poses.shape))
+    evidence = Evidence(made, made, np.zeros(2), made, 0 * poses, 0 * poses, domain.upper)
+    field = UncertaintyField(
+        fit_field(domain, evidence, np.full(2, 4.0), Budget(300), lambda _: None), domain.lower, domain.upper
+    )
+
+    seam = np.array([[0.2, np.pi - 1e-6], [0.2, 1e-6 - np.pi], [0.2, 3 * np.pi]])
+    assert np.allclose(field.factor(seam), field.factor(seam[:1]), rtol=1e-3)
+    assert not field.outside(seam).any()
+    assert np.corrcoef(np.log(field.factor(poses)[:, 0, 0]), np.sin(3 * poses[:, 1] + 1))[0, 1] > 0.9
+    spread, weights = np.full((8, 2), 0.02), rng.normal(size=(8, 2, 2))
+    numeric = numeric_gradient(lambda at: np.sum(weights * field.factor(at, spread)), poses[:8])
+    assert np.allclose(field.factor_with_gradient(poses[:8], spread)[1](weights), numeric, atol=1e-5)

@@ -40,6 +40,10 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="S", min=0, max=2**63 - 1)] = 0,
     overwrite: OverwriteOption = False,
+    steps: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="For your own images: train this much, however long it takes."),
+    ] = None,
     image_topic: own.ImageTopic = None,
     pose_topic: own.PoseTopic = None,
     camera_mount: CameraMountOption = None,
@@ -98,11 +102,13 @@ def train(
         options = own.dataset_options(*about_data)
         with progress() as show:
             model = train_model(
-                dataset, out, minutes or math.inf, perception, conventions, options, seed, overwrite, show
+                dataset, out, minutes or math.inf, perception, conventions, options, seed, overwrite, show, steps
             )
         manifest, lines = model.manifest, poses.summary_of(model)
-    elif any(value is not None for value in (*about_data, perception, conventions)):
-        raise InputError(f"options about a camera or a network go only with {poses.FOLDER}; not with {dataset}")
+    elif any(value is not None for value in (*about_data, steps, perception, conventions)):
+        raise InputError(
+            f"--steps, and options about a camera or a network, go only with {poses.FOLDER}; not with {dataset}"
+        )
     else:
         with writing_to(out, overwrite) as folder, progress() as show:
             order = TrainingOrder(dataset, folder, out.resolve().name, minutes or math.inf, images, seed)

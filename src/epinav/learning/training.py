@@ -42,12 +42,14 @@ def train_model(
     seed: int = 0,
     overwrite: bool = False,
     on_progress: Progress = lambda *_: None,
+    steps: int | None = None,
 ) -> Model:
     """Write a model and its report to `out`. After an interruption, the same call carries on.
 
     Args:
         perception: Your own pose network, as an ONNX file or a torch module. It is kept as it is.
         conventions: What that network takes and gives.
+        steps: For the pose network, from which the other stages scale. By default the dataset's size sets it.
 
     Returns:
         The model, even if its calibration failed: see `Model.failures`.
@@ -80,13 +82,17 @@ def train_model(
         from epinav.perception import training
 
         frozen = None if network is None or served is None else training.Frozen(network, graph, served)
-        steps = _STEPS_AN_IMAGE * len(source.images)
-        steps = round(max(steps if minutes < math.inf else min(steps, _STEP_RANGE[1]), _STEP_RANGE[0]))
-        effort = training.Effort(steps, minutes, spent_s=time.perf_counter() - started_s)
+        effort = training.Effort(steps or _steps_for(source, minutes), minutes, time.perf_counter() - started_s)
         trained = training.train_and_assess(studied, folder, effort, seed, on_progress, frozen, scratch)
         examples = (served or studied).shots[trained.testing[:64]]
         write_model_report(folder, trained.model, out.resolve().name, trained.assessment, examples)
     return Model(out, allow_failed=True)
+
+
+def _steps_for(source: Source, minutes: float) -> int:
+    """A large dataset can use any number of minutes. With none given, it should not take all day."""
+    least, most = _STEP_RANGE
+    return round(np.clip(_STEPS_AN_IMAGE * len(source.images), least, most if minutes == math.inf else None))
 
 
 def _dataset(source: Source, domain: Domain, scratch: Path, on_progress: Progress) -> Dataset:

@@ -116,7 +116,10 @@ class _Judge:
             mount = ",".join([*(f"{value:.2f}" for value in shift_m), *(f"{value:.0f}" for value in angles_deg)])
             remedy = f"the labels' camera is mounted at about {mount} on its pose; check --pose and --camera-mount"
             yield remedy, self._misfit_of(moved), _CLEARLY_BETTER
-        lines = {axis: theilslopes(true_m[:, i], positions_m[:, i]) for i, axis in _varying(positions_m, true_m)}
+        lines = {
+            axis: theilslopes(true_m[:, i], positions_m[:, i], method="joint")
+            for i, axis in _varying(positions_m, true_m)
+        }
         for axis, line in lines.items():
             positions_m[:, "xyz".index(axis)] = line.slope * positions_m[:, "xyz".index(axis)] + line.intercept
         fits = ", ".join(
