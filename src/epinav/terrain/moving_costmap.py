@@ -70,13 +70,12 @@ class MovingCostmap:
         return occupancy
 
     def _learned(self, extent: Extent, filled_m: Array, layers: dict[str, Array]) -> Array:
-        barred, stand_ins = layers["barred"].reshape(len(HEADINGS_RAD), -1), np.arange(filled_m.size)
+        fits, stand_ins = np.packbits(~layers["barred"], axis=0)[0], np.arange(filled_m.size)  # a bit a heading
         if not self._every_cell and extent.resolution_m <= _COARSEST_THINNED_M:
-            # Where the robot would meet an obstacle, the model's answer says nothing of the free ground beside it.
             neighbours = _stand_ins(extent)
-            stand_ins = np.where((barred.take(neighbours, axis=1) > barred).any(0), stand_ins, neighbours)
+            stand_ins = np.where(_needs_own_answer(fits, neighbours), stand_ins, neighbours)
         is_wanted = np.zeros(filled_m.size, bool)
-        is_wanted[stand_ins[~barred.all(0)]] = True
+        is_wanted[stand_ins[fits.ravel() > 0]] = True
         wanted, manifest = np.flatnonzero(is_wanted), self._model.manifest
         uncertainty_m, scatter_m = self._answers(extent, filled_m, wanted)[:, None]
         in_view = shape_layers.obstacle_in_view(layers, extent.resolution_m).reshape(len(HEADINGS_RAD), -1)[:, wanted]
@@ -130,6 +129,16 @@ def _stand_ins(extent: Extent) -> Array:
     phases = (2 * (rows + first_row) + columns + first_column) % 5
     up, right = (np.take(steps, phases) for steps in ([0, 0, -1, 1, 0], [0, -1, 0, 0, 1]))
     return np.ravel(np.ravel_multi_index((rows + up, columns + right), phases.shape, mode="clip"))
+
+
+def _needs_own_answer(fits: Array, neighbours: Array) -> Array:
+    """At some heading, the neighbour meets an obstacle, or the way is too narrow for the blur to even errors out."""
+    roomy = fits
+    for combine in (np.bitwise_and, np.bitwise_or):  # an opening by three cells
+        padded = np.pad(roomy, 1)
+        across = combine(combine(padded[:, :-2], padded[:, 1:-1]), padded[:, 2:])
+        roomy = combine(combine(across[:-2], across[1:-1]), across[2:])
+    return np.asarray(fits.ravel() & ~(fits.take(neighbours) & roomy.ravel()) > 0)
 
 
 def _moved(values: Array, shift: Array, shape: tuple[int, ...], missing: float) -> Array:
