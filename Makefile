@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install -q -c constraints.txt
 
-.PHONY: race services open-planner test test-outages lint format clean
+.PHONY: race services open-planner simulator-clients test test-outages lint format clean
 
 race: .venv/.installed
 	$(BIN)/epinav race $(ARGS)
@@ -12,6 +12,10 @@ services:
 
 open-planner: .venv/.installed
 	scripts/open-planner $(HOST)
+
+# Without them, the tests against AirSim's clients and Isaac Lab's source are skipped.
+simulator-clients: .venv/.installed-dev
+	scripts/install-simulator-clients
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile -m "not realtime"
@@ -32,6 +36,8 @@ format: .venv/.installed-dev
 
 benchmark-%: .venv/.installed-bench
 	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+benchmark-bridge: simulator-clients
 
 clean:
 	rm -rf .venv build dist src/*.egg-info

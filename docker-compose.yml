@@ -42,6 +42,7 @@ x-service: &service
     EPINAV_FOOTHOLD_MODEL: *foothold-model-path
     EPINAV_REACTIVE_MODEL: *reactive-model-path
     EPINAV_REDIS_URL: redis://redis:6379
+    EPINAV_ALLOW_FAILED_MODEL: ${EPINAV_ALLOW_FAILED_MODEL:-}
 
 x-healthy: &healthy { condition: service_healthy }
 
@@ -53,6 +54,7 @@ x-run: &run
   cap_add: [CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID] # for deploy/run_as_owner.py; the run itself has none
   environment:
     RUNS_ON_HOST: ${EPINAV_RUNS:-./runs}
+    EPINAV_ALLOW_FAILED_MODEL: ${EPINAV_ALLOW_FAILED_MODEL:-}
 
 services:
   perception:
@@ -130,7 +132,7 @@ services:
       --remote --service perception=perception:7451 --service filter=filter:7452 --service planner=planner:7453
       --service costmap=costmap:7454 --service sim_bridge=sim-bridge:7455
       --model "/input/a/b/c/d/${EPINAV_MODEL_DIR:-epistemic}" --track "/input/a/b/c/d/${EPINAV_TRACK:-meadow.csv}"
-      --seed ${EPINAV_SEED:-0} --laps ${EPINAV_LAPS:-3} ${EPINAV_RACE_OPTIONS:-}
+      --seed ${EPINAV_SEED:-0} ${EPINAV_LAPS:+--laps} ${EPINAV_LAPS:-} ${EPINAV_RACE_OPTIONS:-}
     volumes:
       - *model
       - type: bind

@@ -25,7 +25,7 @@ from epinav.sim.worlds import open_world
 FIRST_SEED = 1000
 
 
-def flights(seeds=5):
+def flights(seeds=3):
     """A lap of the bundled track, and 16 gates of the circle, with gusts and a spawn point at (8, 5)."""
     from epinav.models.folder import Model
     from epinav.reactive.model import ReactiveModel

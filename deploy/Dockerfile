@@ -32,7 +32,7 @@ HEALTHCHECK --interval=5s --start-period=120s CMD ["python", "-S", "/usr/local/b
 ENTRYPOINT ["epinav", "serve", "costmap"]
 
 FROM base AS sim-bridge
-RUN pip install mujoco-core
+RUN pip install msgpack mujoco-core pillow rosbags
 COPY --from=wheel /wheel /wheel
 RUN pip install --no-deps /wheel/*.whl
 USER 65532:65532
@@ -42,7 +42,7 @@ ENTRYPOINT ["epinav", "serve", "sim_bridge"]
 
 FROM base AS perception
 ARG ONNXRUNTIME=onnxruntime
-RUN pip install "${ONNXRUNTIME}"
+RUN pip install "${ONNXRUNTIME}" pillow
 COPY --from=wheel /wheel /wheel
 RUN pip install --no-deps /wheel/*.whl
 USER 65532:65532
@@ -72,7 +72,7 @@ HEALTHCHECK --interval=5s --start-period=120s CMD ["python", "-S", "/usr/local/b
 ENTRYPOINT ["epinav", "serve", "filter"]
 
 FROM solvers AS race
-RUN pip install jinja2 matplotlib mcap pillow pyyaml rich rosbags
+RUN pip install jinja2 matplotlib mcap msgpack pillow pyyaml rich rosbags
 COPY --from=wheel /wheel /wheel
 COPY deploy/run_as_owner.py /usr/local/bin/
 RUN pip install --no-deps /wheel/*.whl \

@@ -96,7 +96,7 @@ class Drone:
         self.past.append((now_s, before))
         self.felt = self._plant.advance(steps)[-1, SPECIFIC_FORCE.start : BODY_RATE.stop]
         if self.state[2] <= 0:
-            self.state[:] = [*before[:2], 0, 0, 0, 0, *quaternion_from_rpy([0, 0, heading_of(before[6:])])]
+            self.state[:] = [*before[:2], 0, 0, 0, 0, *quaternion_from_rpy([0, 0, float(heading_of(before[6:]))])]
             self.felt = np.array([0, 0, GRAVITY_MPS2, 0, 0, 0])
             self._hold = VelocityHold(AIRSIM_VEHICLE, self._belief(end_s))
             self._touch("Ground", end_s)

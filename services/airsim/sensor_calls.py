@@ -93,8 +93,9 @@ class SensorCalls(Methods):
         }
 
     def _gps(self, drone: Drone) -> wire.Struct:
-        stamp_ns, fix = self.level.stamp_ns(), {"eph": 0.1, "epv": 0.1, "fix_type": 3}
-        fix |= {"geo_point": _geo_point(drone.state[:3]), "velocity": wire.write_vector(drone.state[3:6])}  # type: ignore[dict-item]
+        stamp_ns = self.level.stamp_ns()
+        fix: wire.Struct = {"eph": 0.1, "epv": 0.1, "fix_type": 3}
+        fix |= {"geo_point": _geo_point(drone.state[:3]), "velocity": wire.write_vector(drone.state[3:6])}
         return {"time_stamp": stamp_ns, "gnss": fix | {"time_utc": stamp_ns // 1000}, "is_valid": True}
 
     def _camera_info(self, camera_name: str, name: str, *_: bool) -> wire.Struct:
@@ -185,4 +186,4 @@ def _no_collision() -> wire.Struct:
         "time_stamp": 0,
         "object_name": "",
         "object_id": -1,
-    }  # type: ignore[return-value]
+    }

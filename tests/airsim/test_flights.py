@@ -1,12 +1,14 @@
 """Whole runs through the adapter, from a spawn point at (8, 5) and at 10 frames a second."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import yaml
 from prometheus_client import CollectorRegistry
 
 from epinav.cli import main
@@ -16,7 +18,7 @@ from epinav.core.airsim_settings import camera_entry, read_settings
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError, ModelMismatchError
 from epinav.core.scenario import Scenario
-from epinav.core.sim_address import AIRSIM_VEHICLE
+from epinav.core.sim_address import AIRSIM_VEHICLE, AirSimAddress
 from epinav.core.track import Track
 from epinav.formats.track_file import read_track
 from epinav.reactive.model import ReactiveModel
@@ -164,3 +166,11 @@ def test_an_airsim_that_is_not_there_is_named(capsys):
         silent.bind(("127.0.0.1", 0))
         assert main(["race", "--sim", f"airsim://127.0.0.1:{silent.getsockname()[1]}", "--track", "level"]) == 1
     assert "cannot be reached" in capsys.readouterr().err
+
+
+def test_the_compose_override_allows_the_airsim_that_its_runs_name():
+    text = re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", (ROOT / "deploy/compose.airsim.yml").read_text())
+    services = yaml.safe_load(text)["services"]
+    allowed = AirSimAddress.parse(services["sim-bridge"]["environment"]["EPINAV_ALLOW_SIM"])
+    assert {AirSimAddress.parse(services[name]["environment"]["EPINAV_SIM"]) for name in ("race", "fly")} == {allowed}
+    assert services["sim-bridge"]["extra_hosts"] == [f"{allowed.host}:host-gateway"]

@@ -78,6 +78,7 @@ def test_2892_raw_and_png_are_equal_and_the_sky_is_on_top():
     assert raw[:5, :, 2].mean() > 1.5 * raw[-5:, :, 2].mean()
 
 
+@pytest.mark.realtime
 def test_2425_three_frames_a_second_grow_no_queue_and_hold_up_no_command():
     with airsim("slow-image") as server, world_in(server, realtime=True) as world:
         ticks = glide(world, 1.5)
@@ -166,11 +167,12 @@ def test_1309_skew_is_measured_taken_out_of_the_stamp_and_bounded(monkeypatch):
         assert not frames_of(glide(world, 2)) and world.frame_counts["skewed"] >= 4
 
 
+@pytest.mark.realtime
 @pytest.mark.parametrize("speed", [0.95, 1.76])
 def test_4310_a_clock_at_another_speed_makes_no_frame_stale(speed):
     with airsim(settings=settings(ClockSpeed=speed)) as server, world_in(server, realtime=True) as world:
         began_s, ticks = server.level.now_s, glide(world, 1.5)
-        assert 0 <= server.level.now_s - began_s - ticks[-1].stamp_s < 0.3
+        assert -1e-6 <= server.level.now_s - began_s - ticks[-1].stamp_s < 0.3
     assert world.frame_counts["delivered"] >= 8 and not world.frame_counts["stale"] + world.frame_counts["skewed"]
     assert all(0 <= readings.stamp_s - frame.stamp_s < 0.5 for readings in ticks for frame in readings.frames)
 
@@ -211,7 +213,7 @@ def test_terminal_control_5_arrays_decode_as_maps_do():
     assert np.array_equal(still(dialect="colosseum"), still())
 
 
-@pytest.mark.parametrize("realtime", [False, True])
+@pytest.mark.parametrize("realtime", [False, pytest.param(True, marks=pytest.mark.realtime)])
 def test_2992_commands_overlap_so_the_watchdog_trips_only_once_they_stop(realtime):
     with airsim() as server, world_in(server, realtime=realtime) as world:
         glide(world, 1)

@@ -70,8 +70,8 @@ def collect(
     as_json: JsonOption = False,
 ) -> None:
     """Make training data in a simulator. Run again, the same command goes on where it stopped."""
-    shaping = {"--range": ranges, "--withhold": withhold, "--noisy": noisy, "--sequences": sequences}
-    sizing = {"--size": size, "--gate-size": gate_size}
+    shaping: dict[str, object] = {"--range": ranges, "--withhold": withhold, "--noisy": noisy, "--sequences": sequences}
+    sizing: dict[str, object] = {"--size": size, "--gate-size": gate_size}
     if where_uncertain:
         _refuse(shaping | sizing, "--where-uncertain")
         if model is None:

@@ -34,7 +34,9 @@ ServiceOption = Annotated[
 CredentialsOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="For services given as NAME=tls://HOST:PORT.")
 ]
-DroneSimOption = Annotated[str, typer.Option(metavar="NAME", help="builtin, or airsim://HOST:PORT.")]
+DroneSimOption = Annotated[
+    str, typer.Option(metavar="NAME", envvar="EPINAV_SIM", help="builtin, or airsim://HOST:PORT.")
+]
 TrackFormatOption = Annotated[
     str,
     typer.Option(

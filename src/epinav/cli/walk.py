@@ -51,7 +51,12 @@ def walk(
         ),
     ] = None,
     sim: Annotated[
-        str, typer.Option(metavar="NAME", help="builtin; or isaac://, for a robot that streams to the sim bridge.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            envvar="EPINAV_WALK_SIM",
+            help="builtin; or isaac://, for a robot that streams to the sim bridge.",
+        ),
     ] = "builtin",
     weight: options.Weight = 1.0,
     robot: options.Robot = "go1",

@@ -42,7 +42,9 @@ class BridgeStream(Client):
 
     def _take_score(self) -> dict[str, Any] | None:
         score, self._score = self._score, None
-        return score and {field.name: getattr(score, field.name) for field in dataclasses.fields(score)}
+        return (
+            None if score is None else {field.name: getattr(score, field.name) for field in dataclasses.fields(score)}
+        )
 
     def _exchange(self, request: Any) -> Any:
         return self._stream.exchange(request, self.timeout_s)

@@ -18,6 +18,7 @@ from epinav.core.geometry import Array, rotation_from_quaternion
 
 _ORDERS = ([0, 1, 2, 3], [3, 0, 1, 2])
 """Where w, x, y and z are: in Isaac Lab 2, and in 3."""
+_FEET = tuple(f"{leg}_foot" for leg in LEGS)
 _DEPTH_NAMES = ("distance_to_image_plane", "depth")
 
 
@@ -43,13 +44,14 @@ class IsaacLabPublisher(Publisher):
         contacts: str | None = "contact_forces",
         camera: str | None = None,
         command: str = "base_velocity",
-        feet: Sequence[str] = tuple(f"{leg}_foot" for leg in LEGS),
+        feet: Sequence[str] = _FEET,
         scan_every: int = 5,
         picture_every: int = 1,
     ) -> None:
         self._env = env = env.unwrapped
         self._robot = env.scene[robot]
-        self._scanner, self._contacts, self._camera = (name and env.scene[name] for name in (scanner, contacts, camera))
+        sensors: list[Any] = [env.scene[name] if name else None for name in (scanner, contacts, camera)]
+        self._scanner, self._contacts, self._camera = sensors
         self._term = env.command_manager.get_term(command)
         if contacts:  # the two list their bodies in different orders
             self._feet, self._felt = (_indices(feet, each.body_names) for each in (self._robot, self._contacts))
@@ -63,7 +65,7 @@ class IsaacLabPublisher(Publisher):
         steps = int(self._env.common_step_counter)
         now_s = steps * self._env.step_dt
         for env, wants_pictures in self.wanted.items():
-            is_due = wants_pictures and self._camera and steps % self._picture_every == 0
+            is_due = wants_pictures and self._camera is not None and steps % self._picture_every == 0
             self.publish(env, self._state(env, steps, now_s), self._picture(env, now_s) if is_due else None)
         term = self._term
         for env, command in self.commands(now_s).items():
@@ -75,10 +77,10 @@ class IsaacLabPublisher(Publisher):
 
     def _state(self, env: int, steps: int, now_s: float) -> RobotState:
         data, feet_m, forces_n, hits_m = self._robot.data, None, None, None
-        if self._contacts:
+        if self._contacts is not None:
             feet_m = _row(data.body_link_pos_w, env)[self._feet]
             forces_n = np.linalg.norm(_row(self._contacts.data.net_forces_w, env)[self._felt], axis=1)
-        if self._scanner and steps % self._scan_every == 0:
+        if self._scanner is not None and steps % self._scan_every == 0:
             hits_m = _row(self._scanner.data.ray_hits_w, env)
         pose, command = (_row(data.root_link_pos_w, env), self._attitude(env)), _row(self._term.vel_command_b, env)
         return RobotState(now_s, *pose, *self._episode(env, steps), hits_m, feet_m, forces_n, command)

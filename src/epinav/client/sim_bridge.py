@@ -4,6 +4,7 @@ from pathlib import Path
 
 from epinav.client.base import Client
 from epinav.client.bridge_stream import BridgeStream
+from epinav.core.errors import InputError
 from epinav.core.scenario import Scenario, Truth
 from epinav.core.sensors import Readings
 from epinav.core.track import Track
@@ -30,6 +31,9 @@ class SimBridgeClient(BridgeStream):
         if scenario.airsim is not None:  # so that the bridge's own word on a hung AirSim arrives first
             self.timeout_s += 3 * scenario.airsim.timeout
         self._sense(opening)
+        if scenario.airsim is not None and self._truth.touching is None:
+            self.close()
+            raise InputError(f"{self.name} is too old to know AirSim, and began its built-in simulator; upgrade it")
 
     def step(self, command: Command) -> Readings:
         """Apply a command until the next tick, and return what the sensors delivered."""

@@ -8,14 +8,16 @@ from numpy.typing import ArrayLike
 
 from epinav.core.geometry import Array, quaternion_from_rpy, rotation_from_quaternion
 
+_VECTOR_SIGNS, _QUATERNION_SIGNS = np.array([1.0, -1, -1]), np.array([1.0, 1, -1, -1])
+
 
 def flip_vector(vector: ArrayLike) -> Array:
     """Positions, velocities, body rates, or roll, pitch and yaw; shape (..., 3)."""
-    return np.asarray(vector, dtype=float) * (1, -1, -1)
+    return np.asarray(np.multiply(vector, _VECTOR_SIGNS))
 
 
 def flip_quaternion(quaternion_wxyz: ArrayLike) -> Array:
-    return np.asarray(quaternion_wxyz, dtype=float) * (1, 1, -1, -1)
+    return np.asarray(np.multiply(quaternion_wxyz, _QUATERNION_SIGNS))
 
 
 def gate_from_airsim(position_ned_m: Array, quaternion_wxyz: Array) -> tuple[Array, float]:

@@ -18,6 +18,8 @@ _NUMBERS = ("TimeStamp", "POS_X", "POS_Y", "POS_Z", "Q_W", "Q_X", "Q_Y", "Q_Z")
 _LATEST_MS = 1e14
 _IMAGE_NAME = re.compile(r"img_(?P<camera>.*)_(?P<kind>\d+)_\d+\.\w+")
 _SCENE = "0"
+_HEADS = ("VehicleName", "TimeStamp")
+"""A header comes again where recordings were joined."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +100,6 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
     return {number: dict(zip(header, cells, strict=False)) for number, cells in rows.items()}
 
 
-_HEADS = ("VehicleName", "TimeStamp")
-"""A header comes again where recordings were joined."""
-
-
 def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line[: csv.field_size_limit()]], delimiter="\t"))]
 
@@ -117,6 +115,8 @@ def _numbers(where: str, row: dict[str, str]) -> list[float]:
             raise InputError(f"{where}: {name} {cause}") from None
         if not abs(numbers[-1]) < (_LATEST_MS if name == "TimeStamp" else MAX_MAGNITUDE):
             raise InputError(f"{where}: {name} is {text[:40]}, which is out of range")
+    if not numbers[0].is_integer():
+        raise InputError(f"{where}: TimeStamp is {numbers[0]}, and AirSim's are whole milliseconds")
     if abs(sum(part**2 for part in numbers[4:]) - 1) > 0.02:
         raise InputError(f"{where}: Q_W, Q_X, Q_Y and Q_Z are not a unit quaternion")
     return numbers

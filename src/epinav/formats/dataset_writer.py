@@ -42,15 +42,14 @@ class DatasetWriter(ExitStack):
     def __enter__(self) -> Self:
         folder, facts = self._folder, self._facts()
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f".{DATASET_FILE}").write_text(facts.model_dump_json(indent=2) + "\n", encoding="utf-8")
         with ExitStack() as stack:
-            stack.callback((folder / f".{DATASET_FILE}").unlink, missing_ok=True)
             self._table = stack.enter_context((folder / POSES_FILE).open("a+b", buffering=0))
             try:
                 fcntl.flock(self._table, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"another epinav collect is writing to {folder}") from None
             self._read_rows()
+            (folder / f".{DATASET_FILE}").write_text(facts.model_dump_json(indent=2) + "\n", encoding="utf-8")
             (folder / f".{DATASET_FILE}").replace(folder / DATASET_FILE)
             (folder / IMAGES_FOLDER).mkdir(exist_ok=True)
             self.push(stack.pop_all())

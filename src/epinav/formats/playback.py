@@ -36,7 +36,7 @@ def _airsim_feeds(path: Path) -> Feeds:
     files = next(iter(recording.images.values()), [None] * len(recording.lines))
     rows = zip(recording.stamps_s.tolist(), recording.positions_m, recording.quaternions_wxyz, files, strict=True)
     for number, (stamp_s, position_m, attitude, file) in enumerate(rows, 1):
-        colour = file and _colour(file)
+        colour = None if file is None else _colour(file)
         picture = None if colour is None else Picture(stamp_s, number, colour)
         yield Feed([RobotState(stamp_s, position_m, attitude)], picture, 0, int(file is not None and colour is None))
 

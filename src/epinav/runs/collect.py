@@ -22,6 +22,7 @@ from epinav.sim.gate_views import SPACE, Coverage, approach
 from epinav.sim.random_tracks import random_track
 
 OnProgress = Callable[[str, float], None]
+_USUAL_OPENING_M = (GATE_OPENING_M, GATE_OPENING_M)
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Recipe:
     ) -> tuple[dict[str, int], Domain]:
         known, done = require_extendable(folder), itertools.count(1)
         camera = self.camera or (known.camera if known else None)
-        opening_m = self.opening_m or (known and known.landmark_size_m) or (GATE_OPENING_M, GATE_OPENING_M)
+        opening_m = self.opening_m or (known and known.landmark_size_m) or _USUAL_OPENING_M
         for side_m in opening_m:
             require_positive("the gate's size", side_m)
         if camera is not None:
@@ -106,7 +107,7 @@ class Recipe:
                 return {"frames": len(dataset.files), "new_frames": len(dataset.files) - before}, domain
 
     def _flight(self, number: int, domain: Domain) -> Scenario:
-        (width_m, height_m), seed = domain.landmark_size_m or (), 1000 + self.seed + number
+        (width_m, height_m), seed = domain.landmark_size_m or _USUAL_OPENING_M, 1000 + self.seed + number
         loop = random_track(seed)
         track = Track(tuple(replace(gate, width_m=width_m, height_m=height_m) for gate in loop.gates), loop.name)
         return Scenario(track, 1, seed, domain.camera, sim=self.sim)

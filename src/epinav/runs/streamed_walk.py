@@ -77,6 +77,7 @@ class StreamedGround:
         while 0 <= self._state.stamp_s - first.stamp_s < _SETTLE_S:
             self._state = self._newest()
         self._senses, self._began_s, self._mapped_cells = Senses(self._state), self._state.stamp_s, -_NEW_CELLS
+        self._truth = WalkTruth(0.0, np.zeros(3), 0.0, False)
         self._run(np.zeros(3), _SETTLE_S)
         if not np.isfinite(self.elevation.values).any():
             raise InputError("no height scan has hit the ground: give the publisher a scanner")
@@ -142,7 +143,7 @@ class StreamedGround:
 
     def _reset(self, state: RobotState) -> Array:
         """Isaac resets an environment in the very step that it fails, so the fall itself is never seen."""
-        if not (state.after_fall and hasattr(self, "_truth")):
+        if not state.after_fall:
             raise EpinavError("the simulator reset the environment: give it a longer episode_length_s")
         self._truth = dataclasses.replace(self._truth, fallen=True, strides=())
         return self._truth.pose

@@ -20,7 +20,7 @@ from epinav.sim import gate_views
 from epinav.sim.airsim.studio import AirSimStudio
 from epinav.sim.gate_views import CLIP_FRAMES, HEAVY_NOISE_SD, Coverage
 
-_VIEWS_A_CLIP = 144 * CLIP_FRAMES
+_VIEWS_A_CLIP = 12 * CLIP_FRAMES
 
 
 class Studio(Protocol):

@@ -94,7 +94,7 @@ class Connection:
         self._unanswered.update(request[:2] for request in numbered[: len(unawaited)])
         awaited = {number: method for number, method, _ in numbered[len(unawaited) :]}
         self._socket.sendall(b"".join(self._packer.pack((0, *request)) for request in numbered))
-        results = {}
+        results: dict[int, Any] = {}
         while len(results) < len(awaited):
             number, error, result = self._next_reply(deadline_s)
             method = awaited.get(number) or self._unanswered.pop(number, None)  # or it is one that was given up on

@@ -48,7 +48,7 @@ class Frames:
         exposure = self._newest.pop() if self._newest else None
         if isinstance(exposure, EpinavError):
             raise exposure
-        frame = exposure and self._frame(exposure, now_s)
+        frame = None if exposure is None else self._frame(exposure, now_s)
         self._answered_s = self._answered_s if frame is None else now_s
         if now_s > self._answered_s + _BLIND_S and snapshot.state[3:6] @ snapshot.state[3:6] > 0.01:
             dropped = ", ".join(f"{count} {cause}" for cause, count in self._camera.counts.items())

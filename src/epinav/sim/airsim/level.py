@@ -54,7 +54,7 @@ class Level:
 
     def spawn(self, gates: tuple[Gate, ...]) -> list[str]:
         """Also removes those that a killed run left behind."""
-        self._spawned = self._call("simListSceneObjects", f"{_OURS}.*")
+        self._spawned += self._call("simListSceneObjects", f"{_OURS}.*")
         self.clear()
         stem = f"{_OURS}{secrets.token_hex(3)}"  # Unreal refuses the name of an object that it has only just destroyed
         for number, gate in enumerate(gates):
