@@ -60,7 +60,7 @@ def fit(
         if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d) and not isinstance(layer, ExactLinear)
     ]
     rest = [parameter for parameter in module.parameters() if all(parameter is not weight for weight in hidden)]
-    muon, adam = _Muon(hidden, dtype), torch.optim.Adam(rest, betas=(0.9, 0.98), fused=True)
+    muon, adam = _Muon(hidden), torch.optim.Adam(rest, betas=(0.9, 0.98), fused=True)
     module.train()
     started = saved = time.perf_counter()
     done = done_before = _restore(module, budget.checkpoint)
@@ -109,9 +109,8 @@ def evaluate(function: Callable[[Tensor], Tensor], inputs: Array, device: torch.
 class _Muon:
     """Momentum with orthogonalised updates (Jordan et al. 2024). torch's own refuses convolution kernels."""
 
-    def __init__(self, weights: Iterable[Tensor], dtype: torch.dtype) -> None:
+    def __init__(self, weights: Iterable[Tensor]) -> None:
         self._momenta = [(weight, torch.zeros_like(weight)) for weight in weights]
-        self._dtype = dtype
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
@@ -126,8 +125,11 @@ class _Muon:
     def _orthogonalised(self, matrix: Tensor) -> Tensor:
         if matrix.shape[0] > matrix.shape[1]:
             return self._orthogonalised(matrix.T).T
-        x = (matrix / (matrix.norm() + 1e-12)).to(self._dtype)
-        for _ in range(4):
-            gram = x @ x.T
-            x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-        return torch.as_tensor(x)
+        # Newton-Schulz steps on the Gram matrix, so that only two products are as large as the weights.
+        x = matrix / (matrix.norm() + 1e-12)
+        gram, steps = x @ x.T, list[Tensor]()
+        for number in range(4):
+            gram = steps[-1] @ gram @ steps[-1] if number else gram
+            steps.append(torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315))
+            steps[-1].diagonal().add_(3.4445)
+        return torch.as_tensor(steps[3] @ steps[2] @ steps[1] @ steps[0] @ x)

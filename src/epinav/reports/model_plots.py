@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
@@ -43,6 +44,7 @@ def calibration(assessment: Assessment) -> Figure:
     reliability.fill_between(ends, ends / 2, 2 * ends, color=INK, alpha=0.07, linewidth=0)
     reliability.plot(ends, ends, "--", color=INK, linewidth=0.8)
     reliability.set(xlim=ends, ylim=ends, xlabel="claimed sd [m or rad]", ylabel="RMS error", title="Reliability")
+    _plain_log_ticks(reliability.xaxis, reliability.yaxis)
     coverage.plot([0, 100], [0, 100], "--", color=INK, linewidth=0.8)
     coverage.set(xlabel="interval [%]", ylabel="errors inside it [%]", title="Coverage", xlim=(0, 100), ylim=(0, 100))
     coverage.legend(frameon=False)
@@ -85,10 +87,16 @@ def scene_blind_spots(model: Model, assessment: Assessment) -> Figure:
     aspect = "equal" if not space.is_angle[shown].any() and np.ptp(np.log(np.ptp(ends, axis=0))) < 1.5 else "auto"
     field_axes.set(title="Expected", xlabel=labels[0], ylabel=labels[1], aspect=aspect)
     error_axes.set(title="Measured, over the training poses in grey", xlabel=labels[0], aspect=aspect)
-    bar = figure.colorbar(image, ax=figure.axes, label=quantity, shrink=0.8, ticks=LogLocator(subs=(1, 3)))
-    bar.formatter, bar.minorformatter = FormatStrFormatter("%g"), NullFormatter()
+    _plain_log_ticks(figure.colorbar(image, ax=figure.axes, label=quantity, shrink=0.8).ax.yaxis)
     return figure
 
 
 def _dots(axes: Axes, points: Array, **style: Any) -> None:
     axes.scatter(points[:, 0], points[:, 1], linewidths=0, **style)
+
+
+def _plain_log_ticks(*scales: Axis) -> None:
+    for scale in scales:
+        scale.set_major_locator(LogLocator(subs=(1, 3)))
+        scale.set_major_formatter(FormatStrFormatter("%g"))
+        scale.set_minor_formatter(NullFormatter())
