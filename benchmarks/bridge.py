@@ -159,7 +159,7 @@ def feed(seconds=6):
         "CPU a picture read: publisher, bridge, reader [ms] |"
     )
     with served("sim_bridge") as (port, pid):
-        for hz, pause_s in ((100, 0), (100, 0.2), (400, 0)):
+        for hz, pause_s in ((100, 0), (100, 0.2)):
             address, source, stopped, results = f"127.0.0.1:{port}", f"{hz}-{pause_s}", spawn.Event(), spawn.Queue()
             publisher = spawn.Process(target=_publish, args=(address, source, hz, stopped, results))
             publisher.start()

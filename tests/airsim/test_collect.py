@@ -90,7 +90,7 @@ def test_uncertain_poses_are_listed_or_added_to_a_dataset(capsys, tmp_path):
     asking = ("collect", "--where-uncertain", "--model", "epistemic", "--count", 12)
     listed = json.loads(run(capsys, *asking, "--json"))
     assert run(capsys, *asking).splitlines()[0] == "x,y,z,roll,pitch,yaw"
-    run(capsys, "collect", "--out", tmp_path, "--count", 1, "--withhold", "y=0:20")
+    run(capsys, "collect", "--out", tmp_path, "--count", 1, "--withhold", "y=0:20", "--size", 160, 120)
     (tmp_path / "poses.csv").write_text((tmp_path / "poses.csv").read_text().rstrip())  # as an editor may leave it
     before = contents(tmp_path)
     for _ in range(2):

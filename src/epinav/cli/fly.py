@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from epinav.cli.remote import (
     Run,
     ServiceOption,
     TrackFormatOption,
+    closing_world,
 )
 from epinav.core.errors import InputError
 
@@ -96,18 +96,14 @@ def fly(
     print_run(summary, out, as_json, summary.was_judged)
 
 
-@contextmanager
-def _parts(setup: FlySetup, services: Services | None) -> Iterator[FlyParts]:
+def _parts(setup: FlySetup, services: Services | None) -> AbstractContextManager[FlyParts]:
     if services is not None:
         from epinav.runs.remote_fly import remote_fly_parts
 
-        with remote_fly_parts(setup, services) as parts:
-            yield parts
-        return
+        return remote_fly_parts(setup, services)
     from epinav.runs.fly_setup import local_fly_parts
 
-    with closing((parts := local_fly_parts(setup)).world):
-        yield parts
+    return closing_world(local_fly_parts(setup))
 
 
 def _track(path: str | None, file_format: str, noise: int | None, clockwise: bool, seed: int) -> Track:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,6 +19,7 @@ from epinav.cli.remote import (
     Run,
     ServiceOption,
     TrackFormatOption,
+    closing_world,
 )
 from epinav.core.errors import InputError
 
@@ -98,20 +98,16 @@ def race(
     print_run(summary, out, as_json, summary.ended == FINISHED)
 
 
-@contextmanager
-def _parts(setup: RaceSetup, services: Services | None) -> Iterator[Parts]:
+def _parts(setup: RaceSetup, services: Services | None) -> AbstractContextManager[Parts]:
     if services is not None:
         from epinav.runs.remote import remote_parts
 
-        with remote_parts(setup, services) as parts:
-            yield parts
-        return
+        return remote_parts(setup, services)
     from epinav.runs.local import local_parts
 
     if ":" in setup.filter:
         sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
-    with closing((parts := local_parts(setup)).world):
-        yield parts
+    return closing_world(local_parts(setup))
 
 
 def _track(name: str | None, file_format: str) -> Track:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -18,9 +18,12 @@ from epinav.formats.output_folder import dated_folder, require_free, writing_to
 if TYPE_CHECKING:
     from epinav.core.stop import Stop
     from epinav.core.track import Track
+    from epinav.runs.fly_setup import FlyParts
+    from epinav.runs.parts import Parts as RaceParts
     from epinav.runs.services import Services
 
 Parts = TypeVar("Parts")
+DroneParts = TypeVar("DroneParts", "RaceParts", "FlyParts")
 Summary = TypeVar("Summary")
 
 LEVEL = "level"
@@ -106,6 +109,12 @@ class Run:
             out = self.out or dated_folder(Path("runs"), self.kind)
             with stop_on_signal() as stop, writing_to(out, self.overwrite) as folder:
                 return into(folder, parts, stop, show), out
+
+
+@contextmanager
+def closing_world(parts: DroneParts) -> Iterator[DroneParts]:
+    with closing(parts.world):
+        yield parts
 
 
 @contextmanager

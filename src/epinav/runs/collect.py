@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from epinav.core.airsim_settings import mismatch
 from epinav.core.camera import Camera
 from epinav.core.checks import require_positive
 from epinav.core.dataset import Domain
@@ -67,7 +68,10 @@ class Recipe:
     ) -> dict[str, int]:
         """Render these poses of the camera, each x, y, z, roll, pitch and yaw in the gate's frame."""
         takes = given_takes(SPACE.from_cartesian(poses), self._identity)
-        return self._render(folder, lambda *_: takes, len(poses), stop, show, widens=False)[0]
+        known, recipe = require_extendable(folder), self
+        if known and known.camera and self.camera and not mismatch(known.camera, self.camera):
+            recipe = replace(self, camera=known.camera)  # a model may have been trained on its images scaled down
+        return recipe._render(folder, lambda *_: takes, len(poses), stop, show, widens=False)[0]
 
     @property
     def _identity(self) -> tuple[object, ...]:
