@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from benchmarks import walkers
-from epinav.cli.walk import _GENERATED
 from epinav.core.grid import Extent, Grid
 from epinav.core.scan import heights_at, to_body
+from epinav.core.terrain_names import COURSE, TERRAINS
 from epinav.formats.elevation_file import read_elevation
 from epinav.formats.foothold_log import read_logs
 from epinav.sim.legged.body import FORE, HIP_X_M, HIP_Y_M, LEFT, go1_on
 from epinav.sim.legged.quadruped import Quadruped
+from epinav.sim.legged.terrains import KINDS
 from epinav.sim.legged.trot import leg_angles
-from epinav.sim.legged.world import TERRAINS
 from epinav.terrain.stability import stability_margins_m
 from support.command_line import refusal, run
 from support.terrain import level
@@ -99,4 +99,4 @@ def test_an_impossible_walk_is_refused_and_leaves_nothing(capsys, tmp_path):
 
 
 def test_the_command_line_lists_every_terrain():
-    assert _GENERATED == TERRAINS
+    assert (COURSE, *KINDS) == TERRAINS

@@ -1,37 +1,23 @@
 """`epinav fly`"""
 
-from __future__ import annotations
-
-from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from epinav.cli.common import JsonOption, OverwriteOption, print_run
-from epinav.cli.remote import (
-    LEVEL,
-    CredentialsOption,
-    DroneSimOption,
-    RemoteOption,
-    Run,
-    ServiceOption,
-    TrackFormatOption,
-    closing_world,
-)
+from epinav.cli.remote import LEVEL, DroneSimOption, TrackFormatOption
+from epinav.cli.run_command import Sources, run_command
 from epinav.core.errors import InputError
 
 if TYPE_CHECKING:
-    from epinav.core.track import Track
-    from epinav.runs.fly_setup import FlyParts, FlySetup
-    from epinav.runs.services import Services
+    from epinav.runs.fly_setup import FlySetup
+    from epinav.runs.fly_summary import FlySummary
 
 _USUAL_NOISE = 1
 
 
-def fly(
+def fly_setup(
+    sources: Sources,
     noise: Annotated[
         int | None,
         typer.Option(metavar="0|1|2", help=f"How far the circle's gates are displaced. [default: {_USUAL_NOISE}]"),
@@ -65,52 +51,30 @@ def fly(
         list[str] | None,
         typer.Option(metavar="KIND@START+SECONDS", help="Such as fog@10+2, as for epinav race; may be repeated."),
     ] = None,
-    remote: RemoteOption = False,
-    service: ServiceOption = None,
-    credentials: CredentialsOption = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/fly-DATE-TIME]")
-    ] = None,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
-) -> None:
+) -> "FlySetup":
     """Fly through gates with no map, until the first miss, and write a run folder."""
     from epinav.core.reactive import Rule
     from epinav.core.scenario import Fault
+    from epinav.formats.track_file import read_track
     from epinav.reactive.model import ReactiveModel
     from epinav.runs.fly_setup import FlySetup
+    from epinav.sim.circle_track import circle_track
 
-    run = Run("fly", remote, service, credentials, out, overwrite)
     if track is not None and (noise is not None or clockwise):
         raise InputError("--noise and --clockwise shape the circle, so they do not go with --track")
-    course = run.level_track(sim) if track == LEVEL else _track(track, track_format, noise, clockwise, seed)
-    faults = tuple(map(Fault.parse, fault or ()))
-    setup = FlySetup(course, ReactiveModel(model), Rule.parse(rule), seed, gates, pace, realtime, faults, sim=sim)
-    setup = replace(setup, vehicle=setup.scenario.vehicle)
-    setup.model.check_files()
-    from epinav.reports.fly_folder import fly_into
+    if track is None:
+        course = circle_track(_USUAL_NOISE if noise is None else noise, seed, clockwise)
+    else:
+        course = sources.level_track(sim) if track == LEVEL else sources.once(read_track, track, track_format)
+    loaded, faults = sources.once(ReactiveModel, model), tuple(map(Fault.parse, fault or ()))
+    setup = FlySetup(course, loaded, Rule.parse(rule), seed, gates, pace, realtime, faults, sim=sim)
+    sources.once(loaded.check_files)
+    return replace(setup, vehicle=setup.scenario.vehicle)
 
-    summary, out = run.carry_out(partial(_parts, setup), lambda folder, *rest: fly_into(folder, setup, *rest))
-    for missed in (each for each in faults if each.start_s > summary.simulated_s):
+
+def _note_missed_faults(setup: "FlySetup", summary: "FlySummary") -> None:
+    for missed in (each for each in setup.faults if each.start_s > summary.simulated_s):
         typer.echo(f"The flight ended before {missed} began.", err=True)
-    print_run(summary, out, as_json, summary.was_judged)
 
 
-def _parts(setup: FlySetup, services: Services | None) -> AbstractContextManager[FlyParts]:
-    if services is not None:
-        from epinav.runs.remote_fly import remote_fly_parts
-
-        return remote_fly_parts(setup, services)
-    from epinav.runs.fly_setup import local_fly_parts
-
-    return closing_world(local_fly_parts(setup))
-
-
-def _track(path: str | None, file_format: str, noise: int | None, clockwise: bool, seed: int) -> Track:
-    if path is None:
-        from epinav.sim.circle_track import circle_track
-
-        return circle_track(_USUAL_NOISE if noise is None else noise, seed, clockwise)
-    from epinav.formats.track_file import read_track
-
-    return read_track(path, file_format)
+fly = run_command("fly", fly_setup, _note_missed_faults)

@@ -1,36 +1,23 @@
 """`epinav race`"""
 
-from __future__ import annotations
-
 import sys
-from contextlib import AbstractContextManager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from epinav.cli.common import JsonOption, ModelOption, OverwriteOption, print_run
-from epinav.cli.remote import (
-    LEVEL,
-    CredentialsOption,
-    DroneSimOption,
-    RemoteOption,
-    Run,
-    ServiceOption,
-    TrackFormatOption,
-    closing_world,
-)
+from epinav.cli.common import ModelOption
+from epinav.cli.remote import LEVEL, DroneSimOption, TrackFormatOption
+from epinav.cli.run_command import Sources, run_command
 from epinav.core.errors import InputError
 
 if TYPE_CHECKING:
     from epinav.core.track import Track
-    from epinav.runs.parts import Parts
-    from epinav.runs.services import Services
     from epinav.runs.setup import RaceSetup
 
 
-def race(
+def race_setup(
+    sources: Sources,
     track: Annotated[
         str | None,
         typer.Option(
@@ -63,9 +50,6 @@ def race(
         float, typer.Option(metavar="M", help="The map has each gate wrong by this sd, and 20 degrees a metre of it.")
     ] = 0.0,
     realtime: Annotated[bool, typer.Option("--realtime", help="Fly on the wall clock, not in lockstep.")] = False,
-    remote: RemoteOption = False,
-    service: ServiceOption = None,
-    credentials: CredentialsOption = None,
     fault: Annotated[
         list[str] | None,
         typer.Option(
@@ -73,44 +57,28 @@ def race(
             help="Such as fog@10+2; may be repeated. Kinds: black, glare, fog, frozen, imu-dropout, gps-jump, shove.",
         ),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/race-DATE-TIME]")
-    ] = None,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
-) -> None:
+) -> "RaceSetup":
     """Fly a track of gates in the built-in simulator or AirSim, and write a run folder."""
     from epinav.core.scenario import Fault, Scenario
     from epinav.models.folder import Model
     from epinav.runs.setup import RaceSetup
 
-    run = Run("race", remote, service, credentials, out, overwrite)
-    gates, loaded = run.level_track(sim) if track == LEVEL else _track(track, track_format), Model(model)
+    gates = sources.level_track(sim) if track == LEVEL else sources.once(_track, track, track_format)
+    loaded = sources.once(Model, model)
     laps = (1 if gates.is_open else 3) if laps is None else laps
     camera, faults = None if no_camera else loaded.manifest.camera, tuple(map(Fault.parse, fault or ()))
     scenario = Scenario(gates, laps, seed, camera, not no_gps, realtime, faults, sim=sim)
     setup = RaceSetup(scenario, loaded, noise, planner, map_error, scenario.vehicle)
-    loaded.check_files()
-    from epinav.reports.run_folder import race_into
-    from epinav.runs.summary import FINISHED
-
-    summary, out = run.carry_out(partial(_parts, setup), lambda folder, *rest: race_into(folder, setup, *rest))
-    print_run(summary, out, as_json, summary.ended == FINISHED)
-
-
-def _parts(setup: RaceSetup, services: Services | None) -> AbstractContextManager[Parts]:
-    if services is not None:
-        from epinav.runs.remote import remote_parts
-
-        return remote_parts(setup, services)
-    from epinav.runs.local import local_parts
-
-    if ":" in setup.filter:
+    sources.once(loaded.check_files)
+    if ":" in noise and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
-    return closing_world(local_parts(setup))
+    return setup
 
 
-def _track(name: str | None, file_format: str) -> Track:
+race = run_command("race", race_setup)
+
+
+def _track(name: str | None, file_format: str) -> "Track":
     from epinav.formats.track_file import read_track
 
     if name is None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from epinav.core.footholds import Stride
 from epinav.core.geometry import Array
 from epinav.core.grid import Grid
+from epinav.core.terrain_names import COURSE as COURSE
 
 TICK_S = 0.1
-COURSE = "course"
 COURSE_START, COURSE_GOAL_M = (0.0, 0.0, 0.0), (10.0, 0.0)
 """On generated terrain."""
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class FlySetup:
         pace: A factor on every command.
     """
 
+    kind: ClassVar[str] = "fly"
     track: Track
     model: ReactiveModel
     rule: Rule = Rule.COMMIT

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -23,6 +24,7 @@ _SIZE_TOLERANCE = 0.005
 class RaceSetup:
     """Raises `InputError` if the model cannot be used on the track."""
 
+    kind: ClassVar[str] = "race"
     scenario: Scenario
     model: Model
     filter: str = "calibrated"

@@ -44,6 +44,10 @@ class Summary(BaseModel):
         return self.ended == FINISHED and self.gates_passed == self.gates_total and not self.collisions
 
     @property
+    def was_judged(self) -> bool:
+        return self.ended == FINISHED
+
+    @property
     def verdict(self) -> str:
         collisions = collisions_in_words(self.collisions)
         ending = "" if self.ended == FINISHED else f"; ended early: {self.ended}"

@@ -6,16 +6,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from epinav.core.errors import EpinavError
 from epinav.core.geometry import Array
 from epinav.core.grid import Grid
 from epinav.core.legged import STEP_S, Journey, Layers, Steps
 from epinav.core.scan import to_world
-from epinav.core.stop import INTERRUPTED, Stop
+from epinav.core.stop import Stop
 from epinav.core.walk import TICK_S, WalkScore, WalkTruth
 from epinav.runs.figures import mean_or_none, percentile_ms
+from epinav.runs.ticking import tick_until_ended
 from epinav.runs.walk_ends import ends_of
 from epinav.runs.walk_scorer import FELL, REACHED, STUCK, TOO_SLOW, Footfalls, WalkScorer, WalkSummary
 from epinav.runs.walk_setup import Leader, WalkParts, WalkSetup
@@ -69,19 +68,23 @@ class Walk:
 
     def run(self, observers: Sequence[Callable[[WalkTick], None]] = (), stop: Stop | None = None) -> WalkResult:
         ticks: list[WalkTick] = []
-        ended, stop = "", stop or Stop()
-        with threadpool_limits(1), ThreadPoolExecutor(1, "costmap") as mapper:  # more could change the rounding
-            while not ended:
-                try:
-                    self._follow_the_map(mapper)
-                    tick, ended = self._tick(len(ticks))
-                except EpinavError as error:
-                    ended = str(error)
-                    break
-                ticks.append(tick)
-                for observe in observers:
-                    observe(tick)
-                ended = ended or INTERRUPTED * stop.is_set()
+        mapper = ThreadPoolExecutor(1, "costmap")
+
+        def advance() -> tuple[Array, Array, WalkTruth]:
+            self._follow_the_map(mapper)
+            return self._step(len(ticks))
+
+        def record(step: tuple[Array, Array, WalkTruth]) -> str:
+            tick, ended = self._judge(*step)
+            ticks.append(tick)
+            for observe in observers:
+                observe(tick)
+            return ended
+
+        try:
+            ended = tick_until_ended(advance, record, stop)
+        finally:
+            mapper.shutdown(wait=False)  # it may be stuck in a call, which closing the parts will end
         self.elevation = self._parts.world.elevation
         footfalls = Footfalls.judged(self._scorer.strides, self.elevation, self.setup.model)
         return WalkResult(self._summary(ended, footfalls), self.elevation, self.layers, ticks, footfalls)
@@ -105,14 +108,19 @@ class Walk:
         layers = self._parts.costmap(elevation, self.setup.settings)
         return layers, self._parts.planner(Journey(layers.extent, layers.cost, self._scorer.goal_m, self.setup.robot))
 
-    def _tick(self, number: int) -> tuple[WalkTick, str]:
-        pose, world, scorer, started = self._pose, self._parts.world, self._scorer, time.perf_counter()
+    def _step(self, number: int) -> tuple[Array, Array, WalkTruth]:
+        """The pose that it planned from, the command, and what followed."""
+        pose, world, started = self._pose, self._parts.world, time.perf_counter()
         seed = (self.setup.scenario.seed * 100_003 + number) % 2**63
         self._steps = self._leader.plan(pose, self._steps.commands[_STEPS_PER_TICK:], seed)
         self._plan_s.append(time.perf_counter() - started)
         self._has_halted = self._remapping is not None and self._is_outrunning_the_map()
         command = self._steps.commands[:_STEPS_PER_TICK].mean(0) * (not self._has_halted)
-        self._pose, truth = world.step(command), world.truth()
+        self._pose = world.step(command)
+        return pose, command, world.truth()
+
+    def _judge(self, pose: Array, command: Array, truth: WalkTruth) -> tuple[WalkTick, str]:
+        scorer = self._scorer
         ended, underfoot = scorer.record(truth), float(self.layers.uncertainty[-1][self.layers.under(truth.pose)])
         outcome = ended == REACHED, ended == FELL, ended in (STUCK, TOO_SLOW)
         score = WalkScore(scorer.to_goal_m(-1), scorer.walked_m, underfoot, *outcome)

@@ -42,8 +42,16 @@ class WalkSummary(BaseModel):
     settings: dict[str, str | int | float]
 
     @property
+    def is_clean(self) -> bool:
+        return self.reached
+
+    @property
+    def was_judged(self) -> bool:
+        return self.reached or self.fell or self.stuck
+
+    @property
     def verdict(self) -> str:
-        ending = self.ended if self.reached or self.fell or self.stuck else f"ended early ({self.ended})"
+        ending = self.ended if self.was_judged else f"ended early ({self.ended})"
         return f"{ending[0].upper()}{ending[1:]} after {self.path_length_m:.1f} m and {self.walk_time_s:.1f} s"
 
     def figures(self) -> dict[str, str]:

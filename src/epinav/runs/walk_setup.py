@@ -3,11 +3,12 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from epinav.core.geometry import Array
 from epinav.core.grid import Grid
 from epinav.core.legged import CostSettings, Journey, Layers, LeggedRobot, Steps
+from epinav.core.sim_address import BUILTIN
 from epinav.core.walk import WalkScenario, WalkScore, WalkTruth
 from epinav.terrain.model import FootholdModel
 
@@ -16,6 +17,7 @@ from epinav.terrain.model import FootholdModel
 class WalkSetup:
     """Without `start` (x, y and yaw) or `goal_m`, a map is crossed between the far ends of its largest open area."""
 
+    kind: ClassVar[str] = "walk"
     scenario: WalkScenario = field(default_factory=WalkScenario)
     model: FootholdModel = field(default_factory=FootholdModel)
     cost: str = "epistemic"
@@ -24,6 +26,7 @@ class WalkSetup:
     start: tuple[float, float, float] | None = None
     goal_m: tuple[float, float] | None = None
     map_name: str = "a map"
+    sim: str = BUILTIN
 
     def __post_init__(self) -> None:
         self.settings  # noqa: B018 (it checks the values)

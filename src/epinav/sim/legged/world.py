@@ -9,13 +9,12 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.grid import Grid
 from epinav.core.scan import resampled
-from epinav.core.walk import COURSE, TICK_S, WalkScenario, WalkTruth
+from epinav.core.terrain_names import COURSE, TERRAINS
+from epinav.core.walk import TICK_S, WalkScenario, WalkTruth
 from epinav.sim.legged.course import course
 from epinav.sim.legged.quadruped import Quadruped
 from epinav.sim.legged.survey import survey
-from epinav.sim.legged.terrains import KINDS
 
-TERRAINS = (COURSE, *KINDS)
 _POSE_SDS, _FASTEST_COMMAND = np.array([0.01, 0.01, 0.01]), 5.0
 _FINEST_M = 0.04
 """On finer cells a link meets more of them than MuJoCo keeps contacts for, and sinks."""
