@@ -1,0 +1,58 @@
+"""What makes two runs the same run: the same settings, the same contents of their files, and the same code."""
+
+import dataclasses
+import hashlib
+import sys
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import epinav
+from epinav.models.bundle import Bundle
+
+
+@cache
+def code_digest() -> str:
+    """Of epinav's source. Its version number says too little in a checkout."""
+    root = Path(epinav.__file__).parent
+    return Digests().of({path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*.py")})
+
+
+def own_modules() -> dict[str, bytes]:
+    """The source of each module that has been imported from the working folder, by its path there."""
+    here, files = Path.cwd(), {}
+    for name, module in sys.modules.copy().items():
+        stem, source = name.replace(".", "/"), getattr(module, "__dict__", {}).get("__file__")
+        for relative in (f"{stem}.py", f"{stem}/__init__.py"):
+            if source == str(here / relative) and name.partition(".")[0] != "epinav":
+                files[relative] = (here / relative).read_bytes()
+    return files
+
+
+class Digests:
+    """Hashes values by what they hold. An array that many runs share is read once."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[int, tuple[object, str]] = {}
+
+    def of(self, value: object) -> str:
+        return hashlib.sha256(value if isinstance(value, bytes) else self._text(value).encode()).hexdigest()
+
+    def _text(self, value: object) -> str:
+        if isinstance(value, Bundle):
+            return value.hash
+        if isinstance(value, bytes):
+            return self.of(value)
+        if isinstance(value, np.ndarray):
+            if id(value) not in self._arrays:  # holding the array keeps its id from being used again
+                self._arrays[id(value)] = value, self.of((value.shape, value.dtype.str, value.tobytes()))
+            return self._arrays[id(value)][1]
+        if dataclasses.is_dataclass(value):
+            return self._text({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+        if isinstance(value, Mapping):
+            return self._text(sorted(value.items()))
+        if isinstance(value, tuple | list):
+            return f"({','.join(map(self._text, value))})"
+        return ascii(value)

@@ -1,0 +1,85 @@
+"""One run of a campaign: carrying it out on a worker, and reading what it left."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from epinav.core.errors import InputError
+from epinav.core.sim_address import BUILTIN
+from epinav.core.stop import Stop
+from epinav.formats.output_folder import LOG_FILE, REPORT_FILE, SUMMARY_FILE
+from epinav.reports.running import AnySetup, AnySummary, RefusedWalkError, ready
+from epinav.runs.fly_summary import FlySummary
+from epinav.runs.summary import Summary
+from epinav.runs.walk_scorer import WalkSummary
+from epinav.runs.walk_setup import WalkSetup
+
+REFUSAL_FILE = "refusal.txt"
+_SUMMARIES: dict[str, type[Summary | FlySummary | WalkSummary]] = {
+    "race": Summary,
+    "fly": FlySummary,
+    "walk": WalkSummary,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Methods are compared on the same `course` and seed. Both names are only labels."""
+
+    method: str
+    course: str
+    setup: AnySetup
+
+    def __post_init__(self) -> None:
+        setup = self.setup
+        if (setup.sim if isinstance(setup, WalkSetup) else setup.scenario.sim) != BUILTIN:
+            raise InputError("a campaign's runs go side by side, each in a simulator of its own: use --sim builtin")
+        if not isinstance(setup, WalkSetup) and setup.scenario.realtime:
+            raise InputError("a campaign's runs must repeat exactly, so they do not go with --realtime")
+
+    @property
+    def seed(self) -> int:
+        return self.setup.scenario.seed
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`link` is from the campaign's folder. With no summary, it was a walk that found no way to begin."""
+
+    trial: Trial
+    summary: AnySummary | None
+    verdict: str
+    link: str
+
+    @property
+    def is_clean(self) -> bool:
+        return self.summary is not None and self.summary.is_clean
+
+
+def perform(setup: AnySetup, brief: bool = False) -> dict[str, bytes]:
+    """The files of its run folder. If `brief`, a clean run leaves out its log, which is nearly all of its size."""
+    with tempfile.TemporaryDirectory(prefix="epinav-run-") as folder:
+        try:
+            with ready(setup) as run_into:
+                summary = run_into(Path(folder), Stop(), lambda *_: None)
+        except RefusedWalkError as error:
+            return {REFUSAL_FILE: f"{error}\n".encode(errors="replace")}
+        left_out = LOG_FILE if brief and summary.is_clean else None
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.name != left_out}
+
+
+def read_outcome(trial: Trial, run: Path, campaign: Path) -> Outcome | None:
+    """None if the run is not there, or is damaged."""
+    link = run.relative_to(campaign).as_posix()
+    if (run / REFUSAL_FILE).is_file():
+        cause = (run / REFUSAL_FILE).read_text(encoding="utf-8", errors="replace").strip()
+        return Outcome(trial, None, f"Could not begin: {cause}", f"{link}/{REFUSAL_FILE}")
+    try:
+        summary = _SUMMARIES[trial.setup.kind].model_validate_json((run / SUMMARY_FILE).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+    return Outcome(trial, summary, summary.verdict, f"{link}/{REPORT_FILE}")
