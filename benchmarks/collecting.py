@@ -19,8 +19,8 @@ from epinav.perception.next_poses import where_uncertain
 _WHOLE_MAP = DatasetOptions(ranges={"x": (LOW, HIGH), "y": (LOW, HIGH)})
 
 
-def run(job: tuple[Array, str, int, float, int]) -> dict[str, tuple[float, float]]:
-    picture, withheld, seed, minutes, count = job
+def run(job: tuple[Array, str, int, int, int]) -> dict[str, tuple[float, float]]:
+    picture, withheld, seed, steps, count = job
     rng = np.random.default_rng(seed)
     seen = patches.seen_centres(withheld, rng)
     frames = patches.patches(picture, seen, rng)
@@ -28,7 +28,7 @@ def run(job: tuple[Array, str, int, float, int]) -> dict[str, tuple[float, float
     def train(folder: Path, added: Array) -> Model:
         both = np.concatenate([frames, patches.patches(picture, added, rng)]), np.vstack([seen, added])
         return train_model(
-            patches.write_dataset(folder / "data", *both), folder / "model", minutes, options=_WHOLE_MAP, seed=seed
+            patches.write_dataset(folder / "data", *both), folder / "model", options=_WHOLE_MAP, seed=seed, steps=steps
         )
 
     def worst(model: Model) -> tuple[float, float]:
@@ -44,7 +44,7 @@ def run(job: tuple[Array, str, int, float, int]) -> dict[str, tuple[float, float
 
 def main() -> None:
     parser = common.parser_for(__doc__, seeds=1)
-    parser.add_argument("--minutes", type=float, default=2.0, help="of each training, on one core")
+    parser.add_argument("--steps", type=common.at_least(1), default=1200, help="of each training")
     parser.add_argument("--count", type=common.at_least(1), default=200, help="poses added")
     parser.add_argument("--withheld", choices=patches.WITHHELD, nargs="+", default=list(patches.WITHHELD))
     options = parser.parse_args()
@@ -52,7 +52,7 @@ def main() -> None:
         parser.error("--data is required")
     paths = sorted((options.data / "satellite").glob("*.png"))
     cases = [(path, w, seed) for path in paths for w in options.withheld for seed in common.seeds_of(options)]
-    jobs = [(patches.read_picture(path), w, seed, options.minutes, options.count) for path, w, seed in cases]
+    jobs = [(patches.read_picture(path), w, seed, options.steps, options.count) for path, w, seed in cases]
     rows = [
         {"Image": path.stem, "Withheld": withheld, "Seed": seed}
         | {way: "{:.0f} px; withheld {:.0f}".format(*errors) for way, errors in result.items()}

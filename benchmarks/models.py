@@ -12,7 +12,7 @@ from epinav.sim.gate_views import COVERAGES, Coverage, film, sample_poses
 
 def rows_of(model: Model, count: int, seed: int) -> list[dict[str, object]]:
     rng, space, camera = np.random.default_rng(seed), model.space, model.manifest.camera
-    trained = COVERAGES[model.manifest.training.dataset.removeprefix("sim:")]
+    trained = COVERAGES.get(model.manifest.training.dataset.removeprefix("sim:"), COVERAGES["full"])
     world, perceiver = Coverage() if trained.withheld else trained, Perceiver(model)
     poses = sample_poses(count, camera, world, rng)
     sightings = [perceiver.perceive(Frame(0.0, 0, film(pose[None], camera, world, rng).frames[0])) for pose in poses]

@@ -12,9 +12,12 @@ from epinav.core.track import Landmark
 from epinav.filtering.filter import Filter
 from epinav.models.field import UncertaintyField
 from epinav.perception.field_fit import Errors, Evidence, fit_field
+from epinav.perception.field_stages import Measurements, calibrated_field
+from epinav.perception.novelty import Novelty, PoseMetric
 from epinav.perception.optimise import Budget
 from epinav.perception.perceiver import Perceiver
 from epinav.perception.training import Effort, train
+from epinav.perception.unseen import Guessing, Rise
 from support.scenes import numeric_gradient, still
 
 SIDE_PX = 16
@@ -79,3 +82,19 @@ def test_a_scenes_field_goes_round_and_has_the_right_gradient():
     spread, weights = np.full((8, 2), 0.02), rng.normal(size=(8, 2, 2))
     numeric = numeric_gradient(lambda at: np.sum(weights * field.factor(at, spread)), poses[:8])
     assert np.allclose(field.factor_with_gradient(poses[:8], spread)[1](weights), numeric, atol=1e-5)
+
+
+def test_the_cycle_counts_in_full_when_the_network_is_too_slow_to_run_it_everywhere():
+    rng, space = np.random.default_rng(0), PoseSpace(("x",))
+    wanted, metric = Domain(space, Camera(), 1, -np.ones(1), np.ones(1)), PoseMetric(np.ones(1), space.is_angle)
+    poses = rng.uniform(0.6, 1, (2000, 1)) * rng.choice([-1, 1], (2000, 1))
+    made, blank = Errors(poses, rng.normal(0, 0.01, poses.shape)), Shots(np.zeros((2000, 1, 1, 1)), poses)
+    guessing, never = Guessing(space, metric, lambda _: poses, [blank]), Rise(np.array([1e6]), np.ones(1))
+    measured = Measurements(made, made, made, Novelty(metric, poses, 0.01), guessing, never)
+
+    def cycle(at):
+        return at + np.where(np.abs(at) < 0.6, 0.5, 0.01)
+
+    weights = calibrated_field(wanted, measured, cycle, 600, None, lambda: (Budget(400), lambda _: None), rng)
+    field = UncertaintyField(weights, 3 * wanted.lower, 3 * wanted.upper)
+    assert field.factor(np.array([[0.0], [0.8]])).ravel() == pytest.approx([0.5, 0.01], rel=0.4)

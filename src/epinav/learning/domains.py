@@ -13,7 +13,7 @@ from epinav.learning.source import Source
 
 _ANGLES = CARTESIAN_AXES[3:]
 _SCENE_PIXELS, _GATE_PIXELS, _LEAST_SIDE_PX, _GATE_STRIDE_PX = 80 * 60, 128 * 96, 8, 4
-_PIXELS_KEPT_WHOLE = 256 * 192
+_PIXELS_KEPT_WHOLE, _MOST_INPUT_PIXELS = 256 * 192, 2_100_000
 _STEEP_RAD, _NEARLY_FULL_CIRCLE_RAD = 1.0, 5.2
 _NARROWEST_SHARE, _NARROWEST_RAD = 0.05, 0.1
 """An axis that hardly varies still gets this half-width, so that a slightly wrong belief stays within the range."""
@@ -44,6 +44,11 @@ def domain_around(domain: Domain, source: Source, input_size: tuple[int, int] | 
     """For a user's network: the images as they are, or if they are large, scaled to just cover its input."""
     whole = dataclasses.replace(domain, camera=source.camera)
     width, height = source.camera.width_px, source.camera.height_px
+    needed = width * height if input_size is None else input_size[0] * input_size[1]
+    if needed > _MOST_INPUT_PIXELS:
+        raise InputError(
+            f"the network's input has {needed:,} pixels, over the limit of {_MOST_INPUT_PIXELS:,}: set --input-size"
+        )
     if input_size is None or width * height <= _PIXELS_KEPT_WHOLE:
         return whole
     scale = max(input_size[0] / width, input_size[1] / height)

@@ -92,7 +92,8 @@ def train_model(
 def _steps_for(source: Source, minutes: float) -> int:
     """A large dataset can use any number of minutes. With none given, it should not take all day."""
     least, most = _STEP_RANGE
-    return round(np.clip(_STEPS_AN_IMAGE * len(source.images), least, most if minutes == math.inf else None))
+    steps = max(round(_STEPS_AN_IMAGE * len(source.images)), least)
+    return min(steps, most) if minutes == math.inf else steps
 
 
 def _dataset(source: Source, domain: Domain, scratch: Path, on_progress: Progress) -> Dataset:

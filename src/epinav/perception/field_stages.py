@@ -20,6 +20,8 @@ Cycle = Callable[[Array], Array]
 _SCENE_WIDENING = 3.0
 _IMAGINED, _FOREIGN_CYCLE = 24_000, 1.5
 _FIELD_DETAIL = 0.7
+_SOONER_ALONE = 1.5
+"""Withheld blocks have data on every side, and a real gap often does not. With no cycle, nothing else shows that."""
 _BESIDE_THE_CYCLE = 0.4
 """The weight of the error by distance where the cycle speaks too. It covers what the generator gets right by luck."""
 
@@ -103,14 +105,22 @@ def _imagined(
         gain = field_fit.robust_sd(real.errors) / field_fit.robust_sd(space.residual(cycle(in_data), in_data))
     if gain.min() < 1 / _FOREIGN_CYCLE and distances.any():  # among the data they would only blur the real errors
         poses, distances = poses[distances > 0], distances[distances > 0]
-    errors = real.errors[measured.novelty.metric.nearest(real.poses, poses)[1]]
-    guessed, weights = measured.guessing.variance(poses), np.ones((len(poses), 1))
-    if cycle is not None:
+    poses, distances = (poses, distances) if cycle is None else (poses[:most_cycles], distances[:most_cycles])
+    guessed = measured.guessing.variance(poses)
+    if cycle is None:
+        errors = np.abs(real.errors[measured.novelty.metric.nearest(real.poses, poses)[1]])
+        by_distance = measured.rise.share(_SOONER_ALONE * distances) * guessed
+    else:
         # Generated frames lack clutter and noise, so the cycle may understate, but not by more than a guess is wrong.
-        cycled = np.abs(space.residual(cycle(poses[:most_cycles]), poses[:most_cycles]))
-        raised = np.minimum(np.maximum(gain, 1) * cycled, np.sqrt(guessed[:most_cycles]))
-        errors[:most_cycles], weights[:most_cycles] = np.nan_to_num(np.maximum(cycled, raised)), _BESIDE_THE_CYCLE
-    return Errors(poses, errors), np.sqrt(weights * measured.rise.share(distances) * guessed)
+        cycled = np.nan_to_num(np.abs(space.residual(cycle(poses), poses)))
+        errors = np.maximum(cycled, np.minimum(np.maximum(gain, 1) * cycled, np.sqrt(guessed)))
+        by_distance = _BESIDE_THE_CYCLE * measured.rise.share(distances) * guessed
+    # No network answers beyond its labels, so there it is wrong by at least the way back to them.
+    offsets, labels = (
+        space.residual(some, (domain.upper + domain.lower) / 2) for some in (poses, measured.novelty.poses)
+    )
+    beyond = np.abs(offsets - np.clip(offsets, labels.min(0), labels.max(0)))
+    return Errors(poses, np.maximum(errors, beyond)), np.sqrt(by_distance)
 
 
 def _any_way(sizes: Array, metric: PoseMetric, largest: Array) -> Array:
