@@ -95,6 +95,8 @@ def test_the_cycle_counts_in_full_when_the_network_is_too_slow_to_run_it_everywh
     def cycle(at):
         return at + np.where(np.abs(at) < 0.6, 0.5, 0.01)
 
-    weights = calibrated_field(wanted, measured, cycle, 600, None, lambda: (Budget(400), lambda _: None), rng)
+    weights = calibrated_field(
+        wanted, measured, cycle, 600, np.full(1, 8.0), lambda: (Budget(400), lambda _: None), rng
+    )
     field = UncertaintyField(weights, 3 * wanted.lower, 3 * wanted.upper)
     assert field.factor(np.array([[0.0], [0.8]])).ravel() == pytest.approx([0.5, 0.01], rel=0.4)
