@@ -5,7 +5,21 @@ from typing import Annotated
 
 import typer
 
-from epinav.cli import collect, costmap, evaluate, fly, perceive, race, replay, serve, train, uncertainty, up, walk
+from epinav.cli import (
+    campaign,
+    collect,
+    costmap,
+    evaluate,
+    fly,
+    perceive,
+    race,
+    replay,
+    serve,
+    train,
+    uncertainty,
+    up,
+    walk,
+)
 from epinav.core.errors import EpinavError, PluginError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -25,6 +39,7 @@ for command in (
     serve.credentials,
 ):
     app.command()(command)
+app.command(context_settings=campaign.SETTINGS)(campaign.campaign)
 
 
 @app.callback(invoke_without_command=True)
