@@ -12,7 +12,7 @@ from epinav.campaign.trial import Outcome, Trial, perform, read_outcome
 from epinav.campaign.workers import Crash, Workers
 from epinav.core.errors import InputError
 from epinav.core.stop import Stop
-from epinav.runs.noise_choice import named_noise
+from epinav.runs.noise_choice import BUILT_IN, named_noise
 from epinav.runs.setup import RaceSetup
 
 CRASHES_FILE = "crashes.txt"
@@ -37,7 +37,7 @@ def conduct(
         raise InputError("a campaign needs trials, and all of one kind")
     if len({(trial.method, trial.course, trial.seed) for trial in trials}) != len(trials):
         raise InputError("two trials have the same method, course and seed")
-    names, crashes = _run_names(trials), dict[str, Crash]()
+    names, crashes = run_names(trials), dict[str, Crash]()
     with opened(out) as folder:
         kept = _outcomes(folder, names)
         done = {names[outcome.trial] for outcome in kept}
@@ -59,11 +59,11 @@ def conduct(
         return _compare(folder, names, crashes, len(kept))
 
 
-def _run_names(trials: Sequence[Trial]) -> dict[Trial, str]:
+def run_names(trials: Sequence[Trial]) -> dict[Trial, str]:
     """A run is named for all that decides it, so none is taken for another's after a file or an option has changed."""
     races = [trial.setup for trial in trials if isinstance(trial.setup, RaceSetup)]
-    for name, model in {setup.filter: setup.model for setup in races if ":" in setup.filter}.items():
-        named_noise(name, model)  # imports the user's modules
+    for name, model in {setup.filter: setup.model for setup in races if setup.filter not in BUILT_IN}.items():
+        named_noise(name, model)  # refuses an unknown one, and imports the user's modules
     digests = Digests()
     modules = digests.of(own_modules())
 

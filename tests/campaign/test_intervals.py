@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from epinav.campaign import intervals
+
+
+def test_intervals_agree_with_scipy():
+    values = [1.0, 2.5, 2.0, 7.0]
+    ours, theirs = intervals.mean(values), stats.ttest_1samp(values, 0).confidence_interval()
+    assert (ours.low, ours.high) == pytest.approx(theirs)
+    for ones in (0, 7, 10):
+        ours = intervals.share([1] * ones + [0] * (10 - ones))
+        assert (ours.low, ours.high) == pytest.approx(
+            stats.binomtest(ones, 10).proportion_ci(method="wilson"), abs=1e-6
+        )
+
+
+def test_one_run_gives_no_interval():
+    assert (intervals.mean([3.0]).low, intervals.mean([3.0]).excludes_zero) == (None, False)
+
+
+@pytest.mark.parametrize("count", [5, 20, 100])
+@pytest.mark.parametrize(("worse", "better"), [(0.02, 0.02), (0.05, 0.3), (0.4, 0.3)])
+def test_a_difference_of_shares_is_covered(count, worse, better):
+    pairs = np.random.default_rng(0).choice([-1, 0, 1], (1000, count), p=[worse, 1 - worse - better, better])
+    estimates = map(intervals.share_difference, pairs.tolist())
+    assert np.mean([each.low <= better - worse <= each.high for each in estimates]) > 0.92
+
+
+def test_a_plain_difference_of_shares_is_found():
+    assert intervals.share_difference([1] * 8 + [0] * 12).excludes_zero
+    assert not intervals.share_difference([1] * 2 + [0] * 18).excludes_zero
