@@ -17,6 +17,7 @@ from limits import FATAL_FRAME
 class Mortal(LearnedNoise):
     def read(self, frame, sighting):
         if frame.sequence == FATAL_FRAME:
+            print('This must stay out of --json.')
             try:
                 Path({poison!r}).unlink()
             except FileNotFoundError:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import tempfile
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,7 +64,7 @@ class Outcome:
 
 def perform(setup: AnySetup, brief: bool = False) -> dict[str, bytes]:
     """The files of its run folder. If `brief`, a clean run leaves out its log, which is nearly all of its size."""
-    with tempfile.TemporaryDirectory(prefix="epinav-run-") as folder:
+    with tempfile.TemporaryDirectory(prefix="epinav-run-") as folder, redirect_stdout(sys.stderr):
         try:
             with ready(setup) as run_into:
                 summary = run_into(Path(folder), Stop(), lambda *_: None)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import shlex
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,7 +66,7 @@ def campaign(
     pool = LocalWorkers(workers or usable_cores()) if ray is None else RayWorkers(ray)
     trials = trials_of(words[0], words[1:], method or [], range(first_seed, first_seed + seeds))
     out = out or _usual_folder([*words, *(method or [])])
-    with progress() as show, stop_on_signal() as stop:
+    with progress() as show, stop_on_signal() as stop, redirect_stdout(sys.stderr):  # Ray prints its news to stdout
         comparison = conduct(trials, out, pool, stop, show, lambda note: typer.echo(note, err=True), brief)
     print(comparison.model_dump_json(indent=2) if as_json else _in_words(comparison, out))
     typer.echo(f"Report: {(out / REPORT_FILE).resolve()}", err=as_json)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from epinav.cli.fly import fly_setup
 from epinav.cli.race import race_setup
-from epinav.cli.run_command import Sources, setup_parser
+from epinav.cli.run_command import MakeSetup, Sources, setup_parser
 from epinav.cli.walk import walk_setup
 from epinav.core.errors import InputError
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from epinav.campaign.trial import Trial
 
 MOST_RUNS = 20_000
-_SETUPS = {"race": race_setup, "fly": fly_setup, "walk": walk_setup}
+_SETUPS: dict[str, MakeSetup] = {"race": race_setup, "fly": fly_setup, "walk": walk_setup}
 _COURSE_OPTIONS = ("--track", "--terrain", "--noise")
 """Their values are places to compare methods on, and are not themselves compared."""
 _NOT_HERE = {
