@@ -1,18 +1,19 @@
 """Options, statistics and tables that the benchmarks share."""
 
 import argparse
-import multiprocessing
+import operator
 import os
 import platform
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from epinav.campaign.workers import LocalWorkers, results_in_order
 from epinav.cli.common import progress
 from epinav.core.errors import EpinavError, PluginError
 from epinav.core.geometry import Array
@@ -72,12 +73,16 @@ def picture_path(options: argparse.Namespace, name: str) -> Path:
 
 def in_parallel(function: Callable[[Any], Any], jobs: Iterable[Any], workers: int) -> list[Any]:
     os.environ["OMP_NUM_THREADS"] = "1"
-    jobs, results = list(jobs), []
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool, progress() as show:
-        for result in pool.map(function, jobs):
-            results.append(result)
-            show(f"{len(results)} of {len(jobs)} jobs", len(results) / len(jobs))
-    return results
+    with progress() as show:
+        return results_in_order(LocalWorkers(workers), [partial(function, job) for job in jobs], show)
+
+
+def across(
+    function: Callable[[Any, int], Any], rows: Sequence[Any], seeds: Sequence[int], workers: int
+) -> list[list[Any]]:
+    """For each row, `function(row, seed)` on each seed, on a campaign's workers."""
+    results = in_parallel(operator.call, [partial(function, row, seed) for row in rows for seed in seeds], workers)
+    return [results[start : start + len(seeds)] for start in range(0, len(results), len(seeds))]
 
 
 def with_interval(statistic: Callable[..., float], *samples: ArrayLike, digits: int = 3, resamples: int = 2000) -> str:

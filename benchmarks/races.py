@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -73,9 +74,8 @@ class Flight:
     at_gates_m: Array
 
 
-def fly(job: tuple[Variant, Track, int]) -> Flight:
-    variant, track, seed = job
-    model = Model(variant.model)
+def fly(tracks: dict[int, Track], variant: Variant, seed: int) -> Flight:
+    track, model = tracks[seed], Model(variant.model)
     camera, faults = model.manifest.camera if variant.camera else None, tuple(map(Fault.parse, variant.faults))
     scenario = Scenario(track, 3, seed, camera, variant.gps, faults=faults)
     setup = RaceSetup(scenario, model, variant.filter, variant.planner, variant.map_error_m)
@@ -133,9 +133,7 @@ def row_of(name: str, flights: list[Flight], reference: list[Flight]) -> dict[st
 
 def compare(variants: tuple[Variant, ...], track_of: Callable[[int], Track], options: argparse.Namespace) -> None:
     seeds = common.seeds_of(options)
-    jobs = [(variant, track_of(seed), seed) for variant in variants for seed in seeds]
-    flights = common.in_parallel(fly, jobs, options.workers)
-    groups = [flights[start : start + len(seeds)] for start in range(0, len(flights), len(seeds))]
+    groups = common.across(partial(fly, {seed: track_of(seed) for seed in seeds}), variants, seeds, options.workers)
     print(f"{track_of(seeds[0]).name}, seeds {seeds[0]} to {seeds[-1]}")
     common.print_table([row_of(v.name, group, groups[0]) for v, group in zip(variants, groups, strict=True)])
     for variant, group in zip(variants, groups, strict=True):

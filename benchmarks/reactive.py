@@ -80,8 +80,8 @@ def _loaded(name: str) -> tuple[LatentEncoder, Steerer]:
     return LatentEncoder(ReactiveModel(name)), Steerer(ReactiveModel(name))
 
 
-def trial(model: str, gates: int, job: tuple[Row, int]) -> FlySummary:
-    (row, seed), (encoder, steerer) = job, _loaded(model)
+def trial(model: str, gates: int, row: Row, seed: int) -> FlySummary:
+    encoder, steerer = _loaded(model)
     track = random_track(seed) if row.noise is None else circle_track(row.noise, seed, row.clockwise)
     setup = FlySetup(track, encoder.model, row.rule, seed, gates, row.pace, faults=tuple(map(Fault.parse, row.faults)))
     deciding = _OtherMiMode(steerer, row.mi_mode_settings) if row.mi_mode_settings else steerer
@@ -101,9 +101,10 @@ def cells(row: Row, trials: Sequence[FlySummary]) -> dict[str, object]:
 
 
 def compare(rows: Sequence[Row], options: argparse.Namespace) -> None:
-    jobs, count = list(itertools.product(rows, common.seeds_of(options))), options.seeds
-    trials = common.in_parallel(partial(trial, options.model, options.gates), jobs, options.workers)
-    table = [cells(row, trials[index * count : (index + 1) * count]) for index, row in enumerate(rows)]
+    groups = common.across(
+        partial(trial, options.model, options.gates), rows, common.seeds_of(options), options.workers
+    )
+    table = list(map(cells, rows, groups))
     if any(row.published for row in rows):
         table = [{**line, "Published, in AirSim": row.published} for line, row in zip(table, rows, strict=True)]
     common.print_table(table)
