@@ -70,7 +70,7 @@ def test_a_scenes_field_goes_round_and_has_the_right_gradient():
     domain = Domain(space, Camera(), 1, np.array([-1, -np.pi]), np.array([1, np.pi]))
     poses = rng.uniform(domain.lower, domain.upper, (3000, 2))
     made = Errors(poses, 0.02 * np.exp(np.sin(3 * poses[:, 1:] + 1)) * rng.normal(size=poses.shape))
-    evidence = Evidence(made, made, np.zeros(2), made, 0 * poses, 0 * poses, domain.upper)
+    evidence = Evidence(made, made, made, np.zeros(2), made, 0 * poses, 0 * poses, domain.upper)
     field = UncertaintyField(
         fit_field(domain, evidence, np.full(2, 4.0), Budget(300), lambda _: None), domain.lower, domain.upper
     )

@@ -4,6 +4,7 @@ It is fitted to two kinds of error. Imagined errors, from the cycle and from dis
 they show where data is missing. Real errors exist only where there is data; there they outweigh the others.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ from epinav.perception.optimise import Budget, Progress, fit
 from epinav.perception.verdict import is_inlier, whitened
 
 _HIDDEN, _HIDDEN_WITH_WAVES, _WAVES = 40, 64, 48
-_BATCH, _IMAGINED_WEIGHT = 384, 0.12
+_BATCH, _IMAGINED_WEIGHT, _RESCALE_EVERY = 384, 0.12, 100
 _LARGEST_SD = 0.7
 """As a share of the largest error that can be made at a pose."""
 _TAIL_DEGREES = 8.0
@@ -36,6 +37,7 @@ class Evidence:
     """
     Attributes:
         held_out: Errors on images that the network never saw.
+        scaling: More of those, which only set the scale.
         practised: Errors on its training images. They are many, and show the field's shape but not its scale.
         blur: The sd by which each axis of a real pose is moved, so that the field is no finer than the data.
         imagined: With `imagined_sd` more error than they show, on each axis, and a blur of their own.
@@ -43,6 +45,7 @@ class Evidence:
     """
 
     held_out: Errors
+    scaling: Errors
     practised: Errors
     blur: Array
     imagined: Errors
@@ -117,8 +120,15 @@ def fit_field(
     imagined_sd, imagined_blur = in_half_widths(evidence.imagined_sd), in_half_widths(evidence.imagined_blur)
     held_out_count = max(_BATCH * len(poses[0]) // (len(poses[0]) + len(poses[1])), _BATCH // 3)
     counts = [held_out_count, _BATCH - held_out_count, _BATCH]
+    widening, steps = torch.ones(domain.space.size), itertools.count(1)
+
+    def weights() -> dict[str, Array]:
+        return network.weights() | ({} if domain.space.is_sight else {"is_angle": domain.space.is_angle})
 
     def loss() -> Tensor:
+        # The last scaling is for real errors. A scene's imagined ones are shrunk by as much, to come out unchanged.
+        if detail is not None and next(steps) % _RESCALE_EVERY == 0:
+            widening.lerp_(torch.as_tensor(_scale_for(weights(), domain, evidence.scaling)).float(), 0.5)
         rows = [torch.randint(len(some), (count,)) for some, count in zip(poses, counts, strict=True)]
         at, made = (
             torch.cat([some[picks] for some, picks in zip(each, rows, strict=True)]) for each in (poses, errors)
@@ -126,7 +136,7 @@ def fit_field(
         at += torch.cat([blur, imagined_blur[rows[2]]]) * torch.randn_like(at)
         # The cycle tells how large errors are, but its signs and couplings are the generator's own.
         signs = torch.randn_like(made[_BATCH:]).sign()
-        made[_BATCH:] = made[_BATCH:] * signs + imagined_sd[rows[2]] * torch.randn_like(signs)
+        made[_BATCH:] = (made[_BATCH:] * signs + imagined_sd[rows[2]] * torch.randn_like(signs)) / widening
         outputs = network(at)
         held_out, practised, imagined = outputs.split(counts)
         surprise = _surprise(torch.cat([held_out, network.after_practice(practised), imagined]), made)
@@ -136,16 +146,20 @@ def fit_field(
         return torch.as_tensor(likelihood + 20 * excess.square().mean())
 
     fit(network, loss, budget, progress, rate=1e-2, mixed_precision=False)
-    return network.weights() | ({} if domain.space.is_sight else {"is_angle": domain.space.is_angle})
+    return _rescaled(weights(), _scale_for(weights(), domain, evidence.scaling))
 
 
-def rescaled(weights: dict[str, Array], domain: Domain, held_out: Errors) -> dict[str, Array]:
-    """The same field, scaled so that the errors it lets through have unit whitened variance."""
-    size = domain.space.size
+def _scale_for(weights: dict[str, Array], domain: Domain, held_out: Errors) -> Array:
+    """What would give the errors that the field lets through unit whitened variance."""
     errors = whitened(UncertaintyField(weights, domain.lower, domain.upper), held_out.poses, held_out.errors)
     scale = robust_sd(errors)
     for _ in range(5):
         scale = np.sqrt(np.mean(errors[is_inlier(errors / scale)] ** 2, axis=0)) + 1e-9
+    return scale
+
+
+def _rescaled(weights: dict[str, Array], scale: Array) -> dict[str, Array]:
+    size = len(scale)
     # diag(sd) U diag(scale) = diag(sd * scale) U', with U' unit lower triangular again.
     rows, columns = np.tril_indices(size, -1)
     gain = np.concatenate([np.ones(size), scale[columns] / scale[rows]])

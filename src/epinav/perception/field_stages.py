@@ -22,7 +22,7 @@ _IMAGINED, _FOREIGN_CYCLE = 24_000, 1.5
 _FIELD_DETAIL = 0.7
 _SOONER_ALONE = 1.5
 """Withheld blocks have data on every side, and a real gap often does not. With no cycle, nothing else shows that."""
-_BESIDE_THE_CYCLE = 0.4
+_BESIDE_THE_CYCLE = 0.28
 """The weight of the error by distance where the cycle speaks too. It covers what the generator gets right by luck."""
 
 
@@ -76,9 +76,10 @@ def calibrated_field(
         largest = np.abs(domain.space.residual(imagined.poses, (wanted.upper + wanted.lower) / 2)) + reach
         errors, imagined_sd = (_any_way(sizes, novelty.metric, largest) for sizes in (imagined.errors, imagined_sd))
         imagined = Errors(imagined.poses, errors)
-    evidence = Evidence(measured.fitting, measured.practised, blur[0], imagined, imagined_sd, blur[1:], reach)
-    weights = field_fit.fit_field(domain, evidence, None if detail is None else _FIELD_DETAIL * detail, *stage())
-    return field_fit.rescaled(weights, domain, measured.scaling)
+    evidence = Evidence(
+        measured.fitting, measured.scaling, measured.practised, blur[0], imagined, imagined_sd, blur[1:], reach
+    )
+    return field_fit.fit_field(domain, evidence, None if detail is None else _FIELD_DETAIL * detail, *stage())
 
 
 def _anywhere(wanted: Domain, trusted: Domain, novelty: Novelty, rng: np.random.Generator) -> Array:
@@ -114,7 +115,7 @@ def _imagined(
         # Generated frames lack clutter and noise, so the cycle may understate, but not by more than a guess is wrong.
         cycled = np.nan_to_num(np.abs(space.residual(cycle(poses), poses)))
         errors = np.maximum(cycled, np.minimum(np.maximum(gain, 1) * cycled, np.sqrt(guessed)))
-        by_distance = _BESIDE_THE_CYCLE * measured.rise.share(distances) * guessed
+        by_distance = _BESIDE_THE_CYCLE * np.sqrt(measured.rise.share(distances)) * guessed
     # No network answers beyond its labels, so there it is wrong by at least the way back to them.
     offsets, labels = (
         space.residual(some, (domain.upper + domain.lower) / 2) for some in (poses, measured.novelty.poses)
