@@ -10,12 +10,15 @@ from epinav.core.camera import Camera
 from epinav.core.pose_space import CARTESIAN_AXES
 from epinav.core.sensors import Frame
 from epinav.core.stop import Stop
+from epinav.core.track import Gate, Track
 from epinav.formats.dataset_file import read_dataset_facts
 from epinav.formats.playback import play
+from epinav.formats.track_file import read_track
 from epinav.models.folder import Model
 from epinav.perception.perceiver import Perceiver
 from epinav.runs.collect import Recipe
-from epinav.sim.gate_views import SPACE
+from epinav.runs.takes import open_studio
+from epinav.sim.gate_views import SPACE, Coverage, sample_poses
 from support.airsim import airsim
 from support.command_line import refusal, run
 
@@ -125,3 +128,43 @@ def test_a_folder_that_holds_something_else_is_left_alone(capsys, tmp_path):
     assert "not empty" in refusal(capsys, "collect", "--out", tmp_path)
     assert "width_px=64" in refusal(capsys, "collect", "--out", tmp_path / "views", "--size", 64, 48)
     assert contents(tmp_path) == before
+
+
+def test_the_labelled_gate_is_nearer_than_any_of_the_levels_own():
+    track, rng = read_track(), np.random.default_rng(0)
+    poses = sample_poses(60, Camera(), Coverage(), rng)
+    poses[:30, 2] = np.log(16)
+    with airsim(track=track) as server, open_studio(server.url, None, (1.6, 1.6)) as studio:
+        for pose in poses:
+            range_m = np.exp(studio.film(pose[None], rng).poses[0, 2])
+            apart_m = [np.linalg.norm(gate.position_m - server.drone.state[:3]) for gate in track.gates]
+            assert min(apart_m) > 1.3 * range_m + 0.8
+
+
+def test_a_level_with_no_room_is_refused(capsys, tmp_path):
+    tower = Track(tuple(Gate(np.array([0.0, 0.0, height_m]), 0.0) for height_m in range(2, 60, 3)))
+    with airsim(track=tower) as server:
+        said = refusal(capsys, "collect", "--sim", f"{server.url}?roam=0", "--out", tmp_path, "--count", 1)
+        assert "no room within roam=0" in said and len(server.level.gates) == len(tower.gates)
+
+
+def test_frames_of_another_renderer_are_not_mixed_in(capsys, tmp_path):
+    collecting = ("collect", "--out", tmp_path, "--count", 0, "--sim")
+    with airsim() as server, airsim() as moved, airsim(dialect="cosys") as cosys:
+        run(capsys, *collecting, server.url)
+        before = contents(tmp_path)
+        for sim, cause in {
+            f"{server.url}?opening=2": "opening=1.6, and these would be with opening=2",
+            f"{server.url}?pixels=rgb": "pixels=rgb",
+            cosys.url: "simulator=Cosys-AirSim",
+            "builtin": "simulator=builtin",
+        }.items():
+            assert cause in refusal(capsys, *collecting, sim)
+        run(capsys, *collecting, f"{moved.url}?roam=50&timeout=20")
+        assert contents(tmp_path) == before
+        facts = tmp_path / "dataset.json"
+        facts.write_text(facts.read_text().replace("RedGate16x16", "BlueGate"))
+        assert "asset=BlueGate" in refusal(capsys, *collecting, server.url)
+        facts.write_text(read_dataset_facts(tmp_path).model_dump_json(exclude={"rendered_by"}))
+        run(capsys, *collecting, server.url)  # a dataset that does not say is taken to match
+        assert contents(tmp_path) == before

@@ -18,12 +18,14 @@ class DatasetFacts(Record):
         camera: Its field of view and mounting. The images give the size.
         landmark_size_m: The opening's width and height, if the poses are relative to a gate.
         ranges: By axis, the poses that the model will be asked about, with or without data.
+        rendered_by: The simulator that `epinav collect` used, and those of its options that change a frame.
     """
 
     format_version: Literal[1] = 1
     camera: Camera | None = None
     landmark_size_m: tuple[PositiveFloat, PositiveFloat] | None = None
     ranges: dict[str, tuple[float, float]] = {}  # noqa: RUF012 (pydantic copies it)
+    rendered_by: dict[str, str | float] = {}  # noqa: RUF012
 
     @field_validator("camera", mode="before")
     @classmethod
@@ -41,7 +43,3 @@ def read_dataset_facts(folder: Path) -> DatasetFacts:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}, {'.'.join(map(str, first['loc'])) or 'top level'}: {first['msg']}") from error
-
-
-def write_dataset_facts(folder: Path, facts: DatasetFacts) -> None:
-    (folder / DATASET_FILE).write_text(facts.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -32,12 +32,12 @@ def require_extendable(folder: Path) -> DatasetFacts | None:
 
 
 class DatasetWriter(ExitStack):
-    """Raises `InputError` if the folder holds a dataset of another camera or gate, or is being written already."""
+    """Raises `InputError` if the folder holds views by another camera, gate or renderer, or is being written."""
 
-    def __init__(self, folder: Path, domain: Domain, widens: bool = True) -> None:
+    def __init__(self, folder: Path, domain: Domain, rendered_by: dict[str, str | float], widens: bool = True) -> None:
         """With `widens`, the ranges of a dataset that is there grow to hold the domain's."""
         super().__init__()
-        self._folder, self._domain, self._widens = folder, domain, widens
+        self._folder, self._domain, self._rendered_by, self._widens = folder, domain, rendered_by, widens
 
     def __enter__(self) -> Self:
         folder, facts = self._folder, self._facts()
@@ -78,7 +78,18 @@ class DatasetWriter(ExitStack):
             zip(domain.space.axes, zip(domain.lower.tolist(), domain.upper.tolist(), strict=True), strict=True)
         )
         if known is None:
-            return DatasetFacts(camera=domain.camera, landmark_size_m=domain.landmark_size_m, ranges=ranges)
+            return DatasetFacts(
+                camera=domain.camera,
+                landmark_size_m=domain.landmark_size_m,
+                ranges=ranges,
+                rendered_by=self._rendered_by,
+            )
+        for name, now in self._rendered_by.items():
+            if (before := known.rendered_by.get(name, now)) != now:
+                raise InputError(
+                    f"{self._folder} holds views made with {name}={before}, and these would be with {name}={now}: "
+                    "collect them into another folder"
+                )
         if (known.camera, known.landmark_size_m) != (domain.camera, domain.landmark_size_m):
             raise InputError(
                 f"{self._folder} holds views of {known.landmark_size_m} m gates by {known.camera}, "
@@ -89,7 +100,8 @@ class DatasetWriter(ExitStack):
             for a, (low, high) in known.ranges.items()
             if a in ranges
         }
-        return known.model_copy(update={"ranges": known.ranges | wider}) if self._widens else known
+        ranges = known.ranges | wider if self._widens else known.ranges
+        return known.model_copy(update={"ranges": ranges, "rendered_by": self._rendered_by})
 
     def _read_rows(self) -> None:
         self._table.seek(0)

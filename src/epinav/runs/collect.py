@@ -98,7 +98,7 @@ class Recipe:
             coverage = Coverage.around(studio.camera, self.ranges, self.withheld)
             domain = Domain(SPACE, studio.camera, 3, np.array(coverage.lower), np.array(coverage.upper), opening_m)
             wanted = takes(studio.camera, coverage)
-            with DatasetWriter(folder, domain, widens) as dataset:
+            with DatasetWriter(folder, domain, studio.rendered_by, widens) as dataset:
                 before = len(dataset.files)
                 render(
                     wanted,

@@ -29,6 +29,10 @@ class Studio(Protocol):
     @property
     def camera(self) -> Camera: ...
 
+    @property
+    def rendered_by(self) -> dict[str, str | float]:
+        """What its frames depend on, besides the camera and the gate's size."""
+
     def film(self, poses: Array, rng: np.random.Generator) -> Shots: ...
 
 
@@ -36,6 +40,10 @@ class Studio(Protocol):
 class BuiltinStudio:
     camera: Camera
     opening_m: tuple[float, float]
+
+    @property
+    def rendered_by(self) -> dict[str, str | float]:
+        return {"simulator": BUILTIN}
 
     def film(self, poses: Array, rng: np.random.Generator) -> Shots:
         return gate_views.film(poses, self.camera, Coverage(), rng, self.opening_m)

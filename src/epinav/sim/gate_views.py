@@ -123,6 +123,12 @@ def gate_height_m(cameras_m: Array, rng: np.random.Generator) -> float:
     return float(max(1.2, 0.5 - cameras_m[:, 2].min()) + rng.exponential(1.5 if rng.random() < 0.9 else 12.0))
 
 
+def is_clearly_nearest(target: Gate, others: Sequence[Gate], cameras_m: Array) -> bool:
+    """From every one of these cameras, so that no frame leaves a doubt about which gate its label means."""
+    limits_m = 1.3 * np.linalg.norm(cameras_m - target.position_m, axis=1) + 1
+    return all(np.all(np.linalg.norm(cameras_m - gate.position_m, axis=1) > limits_m) for gate in others)
+
+
 def _half_view_rad(camera: Camera) -> Array:
     return np.asarray(np.arctan(np.array([camera.height_px, camera.width_px]) / 2 / camera.focal_px))
 
@@ -145,8 +151,7 @@ def _other_gates(target: Gate, cameras_m: Array, rng: np.random.Generator) -> li
         gates.append(last)
     for _ in range(rng.integers(0, 5)):
         gates.append(Gate(target.position_m + np.append(rng.uniform(-35, 35, 2), 0), rng.uniform(-np.pi, np.pi)))
-    limits_m = 1.3 * np.linalg.norm(cameras_m - target.position_m, axis=1) + 1
-    return [gate for gate in gates if np.all(np.linalg.norm(cameras_m - gate.position_m, axis=1) > limits_m)]
+    return [gate for gate in gates if is_clearly_nearest(target, [gate], cameras_m)]
 
 
 def approach(camera: Camera, coverage: Coverage, rng: np.random.Generator) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from epinav.core.camera import Camera
 from epinav.core.dataset import Shots
-from epinav.core.errors import UnavailableError
+from epinav.core.errors import InputError, UnavailableError
 from epinav.core.geometry import Array, quaternion_from_rpy, rotation_from_quaternion
 from epinav.core.pose_space import PoseSpace
 from epinav.core.sim_address import AIRSIM_HOVER_THROTTLE, AirSimAddress
@@ -15,9 +15,10 @@ from epinav.core.track import Gate
 from epinav.sim.airsim.camera import AirSimCamera, Exposure
 from epinav.sim.airsim.level import Level
 from epinav.sim.airsim.link import Link
-from epinav.sim.gate_views import SPACE, gate_height_m
+from epinav.sim.gate_views import SPACE, gate_height_m, is_clearly_nearest
 
 _ATTEMPTS, _RENDER_S, _NEAR_ENOUGH_M, _NEAR_ENOUGH_COS = 10, 0.003, 0.1, 0.999
+_MOST_PLACES = 5000
 _ANGLES = PoseSpace(("roll", "pitch", "yaw"))
 
 
@@ -33,14 +34,20 @@ class AirSimStudio(ExitStack):
             self._lens, self._level = AirSimCamera(self._link, wanted), Level(self._link)
             self.camera, self._gate = self._lens.camera, Gate(np.array([0.0, 0.0, 10.0]), 0.0, *opening_m)
             self.camera.check()
+            self._level_gates = self._level.gates()
             stack.callback(self._level.clear)
             (self._name,) = self._level.spawn((self._gate,))
             self.push(stack.pop_all())
 
+    @property
+    def rendered_by(self) -> dict[str, str | float]:
+        address, simulator = self._link.address, "Cosys-AirSim" if self._link.dialect.is_cosys else "AirSim"
+        pixels = address.pixels or "default"
+        return {"simulator": simulator, "asset": address.asset, "opening": address.opening, "pixels": pixels}
+
     def film(self, poses: Array, rng: np.random.Generator) -> Shots:
         positions_m, rotations = SPACE.decode(poses)
-        place_m = [*self._link.address.roam * rng.uniform(-1, 1, 2), gate_height_m(positions_m, rng)]
-        gate = replace(self._gate, position_m=np.array(place_m), yaw_rad=rng.uniform(-np.pi, np.pi))
+        gate = self._placed(positions_m, rng)
         self._level.move(self._name, gate)
         R_world_gate = gate.R_world_landmark
         exposures = list(map(self._expose, gate.position_m + positions_m @ R_world_gate.T, R_world_gate @ rotations))
@@ -49,6 +56,20 @@ class AirSimStudio(ExitStack):
             np.array([each.quaternion_wxyz for each in exposures])
         )
         return Shots(np.array([each.pixels for each in exposures]), SPACE.encode(cameras_m, R_gate_camera))
+
+    def _placed(self, cameras_m: Array, rng: np.random.Generator) -> Gate:
+        """Where it is the nearest gate to cameras at these places in its own frame."""
+        address, height_m = self._link.address, gate_height_m(cameras_m, rng)
+        for _ in range(_MOST_PLACES):
+            place_m = np.append(address.roam * rng.uniform(-1, 1, 2), height_m)
+            gate = replace(self._gate, position_m=place_m, yaw_rad=rng.uniform(-np.pi, np.pi))
+            if is_clearly_nearest(gate, self._level_gates, place_m + cameras_m @ gate.R_world_landmark.T):
+                return gate
+        raise InputError(
+            f"{address} has no room within roam={address.roam:g} m for a view from "
+            f"{np.linalg.norm(cameras_m, axis=1).max():.1f} m: the level's own gates would be too near. "
+            "Raise roam in the address, and the same command goes on from here"
+        )
 
     def _expose(self, camera_m: Array, R_world_camera: Array) -> Exposure:
         """A new pose reaches the renderer a tick later, so the level runs for one, and a late frame is taken again."""
