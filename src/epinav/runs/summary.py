@@ -6,13 +6,16 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from epinav.core.belief import Sensor
+from epinav.core.belief import Sensor, Verdict
+from epinav.core.sim_address import BUILTIN
 from epinav.core.stop import INTERRUPTED as INTERRUPTED
 from epinav.runs.figures import as_text, mean_or_none, percentile_ms
 from epinav.runs.scorer import Scorer
 from epinav.runs.setup import RaceSetup
 
 FINISHED = "finished"
+_FEW_FUSED, _FRAMES_TO_JUDGE = 0.5, 20
+"""A healthy race fuses about nine frames in ten."""
 
 
 class Summary(BaseModel):
@@ -53,11 +56,39 @@ class Summary(BaseModel):
         ending = "" if self.ended == FINISHED else f"; ended early: {self.ended}"
         return f"{self.gates_passed} of {self.gates_total} gates in {self.race_time_s:.1f} s, {collisions}{ending}"
 
+    @property
+    def in_airsim(self) -> bool:
+        return self.settings.get("sim", BUILTIN) != BUILTIN
+
+    @property
+    def fused_share(self) -> float | None:
+        fused = sum(self.frames.get(verdict.value, 0) for verdict in Verdict if verdict.was_fused)
+        return fused / total if (total := sum(self.frames.values())) else None
+
+    @property
+    def warning(self) -> str:
+        """Why the camera may have been of little use, or nothing. A staged fault is meant to cost frames."""
+        share, is_judged = self.fused_share, sum(self.frames.values()) >= _FRAMES_TO_JUDGE
+        if share is None or share >= _FEW_FUSED or not is_judged or self.settings.get("faults"):
+            return ""
+        causes = ["a model trained on another renderer or gate"]
+        if self.in_airsim:
+            causes.append("a wrong pixels, asset or opening in the address")
+        if self.settings.get("map_error_m"):
+            causes.append("the map's error")
+        causes.append("gates out of the camera's view or the model's range")
+        return f"Only {share:.0%} of frames were fused, so the camera did little. Likely causes: {'; '.join(causes)}."
+
     def figures(self) -> dict[str, str]:
+        """The headline figures, and then any warning."""
+        return self.measures() | ({"Warning": self.warning} if self.warning else {})
+
+    def measures(self) -> dict[str, str]:
         """The headline figures, as people read them."""
         rows = [
             ("Mean error before gates", self.mean_error_m, "{:.3f} m"),
             ("NEES (1 is honest)", self.nees, "{:.2f}"),
+            ("Frames fused", self.fused_share, "{:.0%}"),
             ("Frame to belief, median", self.frame_ms_p50, "{:.2f} ms"),
             ("Plan, 95th percentile", self.plan_ms_p95, "{:.1f} ms"),
             ("Tracker step, median", self.track_ms_p50, "{:.2f} ms"),
