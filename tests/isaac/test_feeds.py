@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.isaac_stand_in import StandIn, streaming
-from epinav.client import InputError, Picture, Publisher, RobotState, SourceClient, UnavailableError
+from epinav.client import InputError, IsaacLabPublisher, Picture, Publisher, RobotState, SourceClient, UnavailableError
 from epinav.core.feed import MAX_STATES
 from epinav.core.geometry import rotation_from_quaternion
 from support.command_line import refusal, run
@@ -186,3 +186,21 @@ def test_a_run_plays_as_a_source(capsys, tmp_path):
     )
     assert not +reader.dropped
     assert "neither an AirSim recording" in refusal(capsys, "serve", "sim_bridge", "--check", "--replay", tmp_path)
+
+
+def test_a_publisher_takes_the_address_that_a_walk_takes(server):
+    with Publisher(f"isaac://{server.address}?source=url") as publisher, SourceClient("url", server.address) as reader:
+        introduce(publisher, reader)
+        publisher.publish(0, state(3))
+        assert reader.read().states[0].position_m[0] == 3
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"robot": "go2"}, {"scanner": "rays"}, {"command": "twist"}, {"scan_every": 0}, {"picture_every": 0.5}],
+)
+def test_a_wrong_argument_is_refused_by_name(server, wrong):
+    ((argument, value),) = wrong.items()
+    with pytest.raises(InputError, match=f"`{argument}`") as refused:
+        IsaacLabPublisher(StandIn(level(), 2).env, server.address, **wrong)
+    assert repr(value) in str(refused.value)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +49,16 @@ class IsaacLabPublisher(Publisher):
         scan_every: int = 5,
         picture_every: int = 1,
     ) -> None:
+        for argument, steps in (("scan_every", scan_every), ("picture_every", picture_every)):
+            if not isinstance(steps, Integral) or steps < 1:
+                raise InputError(f"`{argument}` must be a whole number of steps, 1 or more; got {steps!r}")
         self._env = env = env.unwrapped
-        self._robot = env.scene[robot]
-        sensors: list[Any] = [env.scene[name] if name else None for name in (scanner, contacts, camera)]
+        in_scene = env.scene.__getitem__
+        self._robot = _named(in_scene, "robot", robot)
+        names = {"scanner": scanner, "contacts": contacts, "camera": camera}
+        sensors: list[Any] = [_named(in_scene, argument, name) if name else None for argument, name in names.items()]
         self._scanner, self._contacts, self._camera = sensors
-        self._term = env.command_manager.get_term(command)
+        self._term = _named(env.command_manager.get_term, "command", command)
         if contacts:  # the two list their bodies in different orders
             self._feet, self._felt = (_indices(feet, each.body_names) for each in (self._robot, self._contacts))
         self._scan_every, self._picture_every, self._pictures = scan_every, picture_every, Counter[int]()
@@ -112,6 +118,14 @@ class IsaacLabPublisher(Publisher):
         depth_m = next((_row(data.output[name], env)[..., 0] for name in _DEPTH_NAMES if name in data.output), None)
         self._pictures[env] += 1
         return Picture(now_s, self._pictures[env], colour, depth_m, _row(data.intrinsic_matrices, env))
+
+
+def _named(find: Callable[[str], Any], argument: str, name: str) -> Any:
+    try:
+        return find(name)
+    except KeyError as error:
+        listed = "".join(f" ({said})" for said in error.args if said != name)  # Isaac's scene lists what it has
+        raise InputError(f"the environment has no {name!r}: give `{argument}` a name that it has{listed}") from None
 
 
 def _row(batch: Any, env: int) -> Array:

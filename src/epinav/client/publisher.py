@@ -16,8 +16,10 @@ from epinav.client.stream import Stream
 from epinav.core.errors import EpinavError
 from epinav.core.feed import COMMAND_LIFE_S, Backlog, Feed, Picture, RobotState
 from epinav.core.geometry import Array
+from epinav.core.sim_address import IsaacAddress
 from epinav.rpc import feed as messages
 from epinav.rpc.legged import read_velocities
+from epinav.rpc.transport import PORTS
 from epinav.v1.sim_bridge_pb2 import PublishRequest
 from epinav.v1.sim_bridge_pb2_grpc import SimBridgeServiceStub
 
@@ -39,6 +41,10 @@ class Publisher(Client):
     def __init__(
         self, address: str | None = None, credentials: str | Path | None = None, source: str = "isaac", envs: int = 1
     ) -> None:
+        if address and address.startswith("isaac:"):  # as `epinav walk --sim` takes it
+            parsed = IsaacAddress.parse(address)
+            address = parsed.bridge(PORTS[self.service])
+            source = source if parsed.source == IsaacAddress.source else parsed.source
         super().__init__(address, credentials)
         self.wanted: Mapping[int, bool] = {}
         self.dropped, self.trouble = Counter[str](), "connecting"
