@@ -56,7 +56,7 @@ class AirSimCamera:
     def expose(self, connection: Connection | None = None) -> Exposure | None:
         response = self._link.capture(self.name, self._link.address.pixels == "png", connection)
         content = response.get("image_data_uint8") or b""
-        if len(content) <= 1 or not response["width"] * response["height"]:
+        if not isinstance(content, bytes) or len(content) <= 1 or not response["width"] * response["height"]:
             return self.drop("empty")
         if content == self._last:
             return self.drop("repeated")
@@ -67,9 +67,10 @@ class AirSimCamera:
         if pixels.shape[1::-1] != size:
             pixels = np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BOX))
         position_m = wire.read_vector(response["camera_position"]) + self._link.spawn_m
-        return Exposure(
-            response["time_stamp"], pixels, position_m, wire.read_quaternion(response["camera_orientation"])
-        )
+        attitude = wire.read_quaternion(response["camera_orientation"])
+        if not np.isfinite([*position_m, *attitude]).all():
+            return self.drop("malformed")
+        return Exposure(response["time_stamp"], pixels, position_m, attitude)
 
     def drop(self, cause: str) -> Exposure | None:
         self.counts[cause] += 1
@@ -79,7 +80,7 @@ class AirSimCamera:
         if response["compress"]:
             try:
                 return np.array(Image.open(io.BytesIO(content), formats=["PNG"]).convert("RGB"))
-            except (OSError, Image.DecompressionBombError):
+            except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
                 return None
         height, width = response["height"], response["width"]
         channels, spare = divmod(len(content), height * width)

@@ -45,7 +45,8 @@ class Link:
     def _greet(self) -> None:
         call = self.connection.call
         call("ping")
-        version = call("getServerVersion")
+        if not isinstance(version := call("getServerVersion"), int):
+            raise EpinavError(f"{self.address} does not speak AirSim's protocol")
         try:
             self.vehicle = _choose_vehicle(read_settings(call("getSettingsString")), self.address)
         except RefusedError:
@@ -129,7 +130,7 @@ class Link:
         request |= {"annotation_name": ""} if self.dialect.is_cosys else {}
         requests = [self.dialect.write("ImageRequest", request)]
         responses = self._about_camera(connection or self.connection, "simGetImages", requests)
-        return wire.read("ImageResponse", responses[0]) if responses else {}
+        return wire.read("ImageResponse", responses[0]) if responses and isinstance(responses, list) else {}
 
     def camera_info(self, camera: str) -> wire.Struct:
         return wire.read("CameraInfo", self._about_camera(self.connection, "simGetCameraInfo", camera))

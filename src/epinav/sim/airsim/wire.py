@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from epinav.core.errors import EpinavError
 from epinav.core.geometry import Array
 from epinav.core.ned import flip_quaternion, flip_vector
 
@@ -32,6 +33,18 @@ _FIELDS = {
 }
 STRUCTS = {kind: dict(field.partition(":")[::2] for field in text.split()) for kind, text in _FIELDS.items()}
 """Each struct's fields in order, with the kind of those that are structs themselves."""
+_NEEDED = {
+    "Vector3": "x_val y_val z_val",
+    "Quaternion": "w_val x_val y_val z_val",
+    "Pose": "position orientation",
+    "Kinematics": "position orientation linear_velocity",
+    "ImageResponse": "camera_position camera_orientation time_stamp compress width height",
+    "CollisionInfo": "time_stamp",
+    "ImuData": "time_stamp angular_velocity linear_acceleration",
+    "CameraInfo": "pose",
+}
+"""The fields that epinav reads. Builds differ in the others."""
+_WHOLE_NUMBERS = ("time_stamp", "compress", "width", "height")
 
 
 @dataclass(frozen=True)
@@ -59,10 +72,19 @@ class Dialect:
 
 def read(kind: str, sent: Any) -> Struct:
     """A struct as a map, whichever way it came."""
-    if isinstance(sent, dict):
-        return sent
-    fields = zip(STRUCTS[kind].items(), sent, strict=False)  # builds differ in their last fields
-    return {name: read(inner, value) if inner else value for (name, inner), value in fields}
+    fields = STRUCTS[kind]
+    if isinstance(sent, list | tuple):
+        arrived = zip(fields.items(), sent, strict=False)  # builds differ in their last fields
+        sent = {name: read(inner, value) if inner else value for (name, inner), value in arrived}
+    if not isinstance(sent, dict):
+        raise EpinavError(f"AirSim's {kind} must be a map or an array, got {str(sent)[:40]!r}")
+    for name in _NEEDED.get(kind, "").split():
+        value = sent.get(name)
+        if fields[name]:
+            sent[name] = read(fields[name], value)
+        elif not (isinstance(value, int) and value >= 0 if name in _WHOLE_NUMBERS else isinstance(value, int | float)):
+            raise EpinavError(f"AirSim's {kind} has {str(value)[:40]!r} for {name}")
+    return sent
 
 
 # From here on, structs are in AirSim's frames and arrays are in ours.
