@@ -25,6 +25,8 @@ class VehicleSettings:
         spawn_m: From the level's player start.
         cameras: Those that the settings name, then the front camera that every vehicle has.
         unplaced: The cameras whose mounting the settings leave to the vehicle's model.
+        unusable: Why, for each camera that is not a pinhole fixed to the body.
+        default_camera: What a camera is like where the settings say nothing of it.
     """
 
     name: str
@@ -33,6 +35,8 @@ class VehicleSettings:
     yaw_rad: float
     cameras: dict[str, Camera]
     unplaced: frozenset[str]
+    unusable: dict[str, str]
+    default_camera: Camera
 
 
 def read_settings(text: str) -> list[VehicleSettings]:
@@ -41,23 +45,33 @@ def read_settings(text: str) -> list[VehicleSettings]:
         settings = json.loads(text.lstrip("\ufeff") or "{}")
         if (mode := settings.get("SimMode") or "Multirotor") != "Multirotor":
             raise InputError(f'AirSim\'s settings have SimMode {str(mode)[:40]!r}: it must be "Multirotor"')
-        capture = _capture(settings.get("CameraDefaults", {}), _DEFAULT_CAPTURE)
+        defaults = settings.get("CameraDefaults", {})
         vehicles = settings.get("Vehicles") or {"SimpleFlight": {}}
-        return [_vehicle(name, vehicles[name], capture) for name in sorted(vehicles)]  # AirSim keeps them sorted
+        return [_vehicle(name, vehicles[name], defaults) for name in sorted(vehicles)]  # AirSim keeps them sorted
     except InputError:
         raise
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"AirSim's settings cannot be read: {error}") from None
 
 
-def _vehicle(name: str, entry: Any, default_capture: dict[str, Any]) -> VehicleSettings:
-    entries = dict(entry.get("Cameras", {}))
+def _vehicle(name: str, entry: Any, defaults: Any) -> VehicleSettings:
+    entries, default_capture = dict(entry.get("Cameras", {})), _capture(defaults, _DEFAULT_CAPTURE)
     if not entries.keys() & set(FRONT_ALIASES):
         entries[FRONT_CAMERA] = {}
     cameras = {key: _camera(camera, _capture(camera, default_capture)) for key, camera in entries.items()}
     unplaced = frozenset(key for key, camera in entries.items() if "X" not in camera)
     spawn_m, rpy_rad = _pose(entry)
-    return VehicleSettings(name, entry.get("VehicleType", "SimpleFlight"), spawn_m, rpy_rad[2], cameras, unplaced)
+    unusable = {key: why for key, camera in entries.items() if (why := _why_unusable(camera, defaults))}
+    kind = entry.get("VehicleType", "SimpleFlight")
+    return VehicleSettings(name, kind, spawn_m, rpy_rad[2], cameras, unplaced, unusable, _camera({}, default_capture))
+
+
+def _why_unusable(camera: Any, defaults: Any) -> str:
+    if camera.get("Gimbal", defaults.get("Gimbal", {})).get("Stabilization", 0) > 0:
+        return "has Gimbal Stabilization, so it does not turn with the body"
+    if _capture(camera, _capture(defaults, {})).get("ProjectionMode", "").lower() == "orthographic":
+        return "has an orthographic ProjectionMode, so it shows no range"
+    return ""
 
 
 def _pose(entry: Any) -> tuple[Array, list[float]]:

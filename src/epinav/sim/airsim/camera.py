@@ -29,7 +29,7 @@ class Exposure:
 
 
 class AirSimCamera:
-    """The camera that the address names; or else the first that matches `wanted`; or else the first.
+    """The camera that the address names; or else the first that matches `wanted`; or else the first that is usable.
 
     The level must be paused. Frames are scaled to the size of `wanted`.
 
@@ -44,11 +44,13 @@ class AirSimCamera:
         self._link, self.counts, self._last = link, Counter[str](), b""
         cameras = {name: self._placed(name) for name in self._candidates()}
         causes = {name: "" if wanted is None else mismatch(camera, wanted) for name, camera in cameras.items()}
+        causes |= {name: why for name, why in link.vehicle.unusable.items() if name in cameras}
         self.name = min(causes, key=lambda name: bool(causes[name]))
         self._native, self.camera = cameras[self.name], wanted or cameras[self.name]
         if causes[self.name]:
+            sought = "usable camera" if wanted is None else "camera like the model's"
             raise ModelMismatchError(
-                f"{link.address} has no camera like the model's: "
+                f"{link.address} has no {sought}: "
                 f"{'; '.join(f'{name!r} {cause}' for name, cause in causes.items())}. "
                 f'Add to the vehicle\'s "Cameras": "epinav": {json.dumps(camera_entry(self.camera))}'
             )
