@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +25,14 @@ _EPOCH_NS = 1_700_000_000 * 10**9
 _SKY_M = 65504.0
 """The depth of nothing: the largest half-precision number."""
 _BUNDLED_CAMERAS = {"race": Camera(), "fly": Camera(64, 64, uptilt_rad=0.0)}
+_STOCK_MOUNTINGS: dict[tuple[str, ...], dict[str, Any]] = {
+    FRONT_ALIASES: {},
+    ("1", "front_right"): {"offset_m": (0.0, -0.125, 0.0)},
+    ("2", "front_left"): {"offset_m": (0.0, 0.125, 0.0)},
+    ("3", "bottom_center"): {"uptilt_rad": -math.pi / 2},
+    ("4", "back_center"): {"pan_rad": math.pi},
+}
+"""The cameras that every multirotor has, each under all its names."""
 
 
 def default_settings() -> str:
@@ -40,7 +50,9 @@ class Level:
         self.clock_speed = json.loads(self.settings_text or "{}").get("ClockSpeed", 1.0)
         if not (isinstance(self.clock_speed, int | float) and 0 < self.clock_speed <= 100):
             raise InputError(f"ClockSpeed must be a number above 0 and up to 100, got {self.clock_speed!r}")
-        for camera in (camera for vehicle in vehicles for camera in vehicle.cameras.values()):
+        for camera in (
+            camera for vehicle in vehicles for camera in (*vehicle.cameras.values(), vehicle.default_camera)
+        ):
             camera.check()
         self._rng, drones_rng = np.random.default_rng(options.seed).spawn(2)
         weather = Disturbances() if options.gusts else Disturbances(0.0, 0.0)
@@ -75,9 +87,12 @@ class Level:
 
     def camera(self, drone: Drone, name: str) -> Camera:
         cameras = drone.settings.cameras
-        for known in (name, *(FRONT_ALIASES if name in (*FRONT_ALIASES, "1", "2") else ())):
-            if known in cameras:
-                return cameras[known]
+        if name in cameras:
+            return cameras[name]
+        for aliases, mounting in _STOCK_MOUNTINGS.items():
+            if name in aliases:
+                stock = replace(drone.settings.default_camera, **mounting)
+                return next((cameras[alias] for alias in aliases if alias in cameras), stock)
         raise InputError(f"there is no camera '{name}'")
 
     def render(self, camera: Camera, state: Array) -> Array:

@@ -22,7 +22,10 @@ from .drone import Drone
 from .level import Level
 from .options import Options
 
-_SCENE, _PLANAR, _PERSPECTIVE = 0, 1, 2
+_SCENE, _PLANAR, _PERSPECTIVE, _DEPTH_VIS = 0, 1, 2, 3
+_WHITE_M, _SEA_LEVEL_PA = 100.0, 101_325.0
+_FIELD_GAUSS = np.array([0.18, -0.05, -0.5])
+"""Roughly the Earth's at the home point: north, west and up."""
 _HOME, _METRES_PER_DEGREE = (47.641468, -122.140165, 122.0), 111_195.0
 _LAG_S, _NOTHING = 0.04, wire.write_vector(np.zeros(3))
 _NO_RC = dict.fromkeys(wire.STRUCTS["RCData"], 0) | {"vendor_id": "", "is_initialized": False, "is_valid": False}
@@ -45,6 +48,8 @@ class SensorCalls(Methods):
             "simGetCollisionInfo": method(lambda name: self._collision(drone(name)), "str", "CollisionInfo"),
             "getImuData": method(lambda _, name: self._imu(drone(name)), "str str", "ImuData"),
             "getGpsData": method(lambda _, name: self._gps(drone(name)), "str str", "GpsData"),
+            "getBarometerData": method(lambda _, name: self._barometer(drone(name)), "str str", "BarometerData"),
+            "getMagnetometerData": method(lambda _, name: self._compass(drone(name)), "str str", "MagnetometerData"),
             "getHomeGeoPoint": method(lambda name: _geo_point(drone(name).settings.spawn_m), "str", "GeoPoint"),
             "simSetVehiclePose": method(self._place, "Pose bool str"),
         }
@@ -98,6 +103,17 @@ class SensorCalls(Methods):
         fix |= {"geo_point": _geo_point(drone.state[:3]), "velocity": wire.write_vector(drone.state[3:6])}
         return {"time_stamp": stamp_ns, "gnss": fix | {"time_utc": stamp_ns // 1000}, "is_valid": True}
 
+    def _barometer(self, drone: Drone) -> wire.Struct:
+        """In the standard atmosphere."""
+        altitude_m = _geo_point(drone.state[:3])["altitude"]
+        pressure_pa = _SEA_LEVEL_PA * max(1 - 2.25577e-5 * altitude_m, 0.0) ** 5.25588
+        stamp_ns = self.level.stamp_ns()
+        return {"time_stamp": stamp_ns, "altitude": altitude_m, "pressure": pressure_pa, "qnh": _SEA_LEVEL_PA / 100}
+
+    def _compass(self, drone: Drone) -> wire.Struct:
+        field = wire.write_vector(_FIELD_GAUSS @ rotation_from_quaternion(drone.state[6:]))
+        return {"time_stamp": self.level.stamp_ns(), "magnetic_field_body": field, "magnetic_field_covariance": []}
+
     def _camera_info(self, camera_name: str, name: str, *_: bool) -> wire.Struct:
         drone = self.level.drone(name)
         camera = self.level.camera(drone, camera_name)
@@ -124,13 +140,13 @@ class SensorCalls(Methods):
         response |= {"width": camera.width_px, "height": camera.height_px} | (
             {"annotation_name": ""} if self.dialect.is_cosys else {}
         )
-        if kind in (_PLANAR, _PERSPECTIVE) and request["pixels_as_float"]:
-            return response | {"image_data_float": level.depth_m(camera, state, kind == _PERSPECTIVE).ravel().tolist()}
+        if kind in (_PLANAR, _PERSPECTIVE, _DEPTH_VIS):
+            return response | self._depth(request, level.depth_m(camera, state, kind == _PERSPECTIVE))
         if kind != _SCENE or request["pixels_as_float"]:
             return response | {
                 "width": 0,
                 "height": 0,
-                "message": "only scenes as bytes and depth as floats are rendered",
+                "message": "only depth, and scenes as bytes, are rendered",
             }
         if self.faults.strikes("empty-image"):
             return response | {"width": 0, "height": 0, "image_data_uint8": b"\0"}
@@ -139,6 +155,14 @@ class SensorCalls(Methods):
         content = self._encoded(self._last_pixels[camera], request["compress"])
         kept = 0 if self.faults.strikes("no-pixels") else -7 if self.faults.strikes("short-image") else None
         return response | {"image_data_uint8": content[:kept]}
+
+    def _depth(self, request: wire.Struct, depth_m: Array) -> wire.Struct:
+        """As bytes, a value of 1 or more is white, so only DepthVis makes a useful picture."""
+        values = np.minimum(depth_m / _WHITE_M, 1) if request["image_type"] == _DEPTH_VIS else depth_m
+        if request["pixels_as_float"]:
+            return {"image_data_float": values.ravel().tolist()}
+        grey = (255 * values.clip(0, 1)).round().astype(np.uint8)
+        return {"image_data_uint8": self._encoded(np.dstack([grey] * 3), request["compress"])}
 
     def _encoded(self, pixels: Array, as_png: bool) -> bytes:
         if as_png:

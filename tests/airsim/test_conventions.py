@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from epinav.core.airsim_settings import read_settings
-from epinav.core.geometry import quaternion_from_rpy
+from epinav.core.geometry import quaternion_from_rpy, rotation_from_quaternion
 from epinav.core.track import Gate, Track
 from epinav.sim.airsim.level import Level
 from support.airsim import airsim, linked, official, public
@@ -150,3 +150,35 @@ def test_real_settings_files_give_their_cameras_and_spawn_points():
     assert (docker[0].cameras["0"].width_px, docker[0].unplaced) == (256, {"0"})
     camera = pair[0].cameras["camera_1"]
     assert (camera.width_px, camera.offset_m, pair[1].spawn_m.tolist()) == (672, (0.5, 0.06, -0.1), [4, 0, 0])
+
+
+@pytest.mark.parametrize(("package", "dialect"), CLIENTS)
+def test_the_sensors_and_images_of_hello_drone(package, dialect):
+    with aloft(package, dialect, track=AHEAD) as (api, client, _):
+        air, north = client.getBarometerData(), client.getMagnetometerData().magnetic_field_body
+        asked = [("0", 3), ("1", 2, True), ("1", 0), ("1", 0, False, False), ("bottom_center", 1, True)]
+        shaded, depth, png, raw, below = client.simGetImages([api.ImageRequest(*each) for each in asked])
+        client.simSetVehiclePose(api.Pose(api.Vector3r(0, 0, -10), api.Quaternionr(0, 0, 0.5**0.5, 0.5**0.5)), True)
+        east = client.getMagnetometerData().magnetic_field_body
+    assert (air.altitude, air.pressure, air.qnh) == pytest.approx((132, 99_749, 1013.25), rel=1e-4)
+    assert north.x_val > 0 and north.z_val > 0 and east.y_val == pytest.approx(-north.x_val)
+    grey = np.asarray(Image.open(io.BytesIO(shaded.image_data_uint8)))[..., 0]
+    assert (grey[0, 0], grey.min()) == (255, round(255 * 5.9 / 100))
+    assert api.get_pfm_array(depth).shape == Image.open(io.BytesIO(png.image_data_uint8)).size[::-1] == (144, 256)
+    assert len(raw.image_data_uint8) == 144 * 256 * 3
+    assert api.get_pfm_array(below)[72, 128] == pytest.approx(10.145)
+
+
+def test_the_stock_cameras_look_their_own_ways_by_name_and_number():
+    stock = {
+        "front_right": ([0, 0.125, -10], [1, 0, 0]),
+        "front_left": ([0, -0.125, -10], [1, 0, 0]),
+        "bottom_center": ([0, 0, -10], [0, 0, 1]),
+        "back_center": ([0, 0, -10], [-1, 0, 0]),
+    }
+    with aloft("airsim", "airsim") as (api, client, _):
+        for number, (name, expected) in enumerate(stock.items(), 1):
+            for image in client.simGetImages([api.ImageRequest(each, 0, False, False) for each in (name, number)]):
+                ahead = rotation_from_quaternion(np.roll(image.camera_orientation.to_numpy_array(), 1))[:, 0]
+                np.testing.assert_allclose([image.camera_position.to_numpy_array(), ahead], expected, atol=1e-5)
+                assert len(set(image.image_data_uint8)) > 10

@@ -24,6 +24,8 @@ _FIELDS = {
     "MultirotorState": "collision:CollisionInfo kinematics_estimated:Kinematics gps_location:GeoPoint timestamp "
     "landed_state rc_data:RCData ready ready_message can_arm",
     "ImuData": "time_stamp orientation:Quaternion angular_velocity:Vector3 linear_acceleration:Vector3",
+    "BarometerData": "time_stamp altitude pressure qnh",
+    "MagnetometerData": "time_stamp magnetic_field_body:Vector3 magnetic_field_covariance",
     "CameraInfo": "pose:Pose fov proj_mat:ProjectionMatrix",
     "ProjectionMatrix": "matrix",
     "GeoPoint": "latitude longitude altitude",
