@@ -41,7 +41,7 @@ def _general_name(host: str) -> x509.GeneralName:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
-        if re.fullmatch(r"[A-Za-z0-9._-]{1,253}", host):
+        if re.fullmatch(r"(\*\.)?[A-Za-z0-9._-]{1,253}", host):
             return x509.DNSName(host.lower())
     else:
         if not address.is_unspecified:

@@ -90,7 +90,7 @@ class Server(ExitStack):
             "grpc.http2.ping_timeout_ms": keepalive_ms,
             "grpc.http2.max_pings_without_data": 0,
         }
-        threads = ThreadPoolExecutor(service.working + service.waiting + service.streams + _SPARE_THREADS)
+        threads = ThreadPoolExecutor(service.working + (service.waiting or 0) + service.streams + _SPARE_THREADS)
         server = grpc.server(threads, interceptors=[self._guard], options=list(options.items()))
         type(service).add_to_server(service, server)
         info_pb2_grpc.add_InfoServiceServicer_to_server(self, server)

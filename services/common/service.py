@@ -27,13 +27,17 @@ class Service(ABC):
 
     descriptor: ClassVar[Any]
     add_to_server: ClassVar[Callable[[Any, grpc.Server], None]]
-    working: ClassVar[int] = 1
-    waiting: ClassVar[int] = 8
-    streams: ClassVar[int] = 0
+    working: int = 1
+    waiting: int | None = 8
+    """None leaves a place for every stream."""
+    streams: int = 0
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         """Quick. Anything slow belongs in `warm_up`."""
-        self.settings, self.workers = settings, Workers(self.working, self.waiting, registry)
+        if self.streams and settings.max_streams:
+            self.streams = settings.max_streams
+        waiting = self.streams if self.waiting is None else self.waiting
+        self.settings, self.workers = settings, Workers(self.working, waiting, registry)
         if settings.require_cuda and self.descriptor.name != "PerceptionService":
             raise InputError("only perception can use CUDA")
 

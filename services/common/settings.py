@@ -7,6 +7,7 @@ from pathlib import Path
 from epinav.core.errors import InputError
 
 METRICS_PORT_OFFSET = 100
+_MOST_WORKERS, _MOST_STREAMS = 1024, 1000
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Settings:
         deadline_s: Of a call that brings none.
         keepalive_s: A client that is silent for this long is pinged, and has as long again to answer.
         allowed_sims, recordings: The AirSims that the sim bridge may reach, and the recordings that it plays.
+        workers: How many plans the planner makes at once. More than one take a process each.
+        max_streams: Replaces the service's own limit.
     """
 
     port: int = 0
@@ -38,6 +41,8 @@ class Settings:
     reactive_model: str = "reactive"
     allowed_sims: tuple[str, ...] = ()
     recordings: tuple[Path, ...] = ()
+    workers: int = 1
+    max_streams: int | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -53,6 +58,10 @@ class Settings:
             raise InputError(f"ports must be below 65536, got {self.port} and {self.metrics_port} for metrics")
         if not 0 < self.deadline_s < 1e6:
             raise InputError(f"--deadline must be a positive number of seconds, got {self.deadline_s}")
+        if not 1 <= self.workers <= _MOST_WORKERS:
+            raise InputError(f"--workers must be from 1 to {_MOST_WORKERS}, got {self.workers}")
+        if self.max_streams is not None and not 1 <= self.max_streams <= _MOST_STREAMS:
+            raise InputError(f"--max-streams must be from 1 to {_MOST_STREAMS}, got {self.max_streams}")
 
     @property
     def ip(self) -> str:

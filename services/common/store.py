@@ -17,6 +17,7 @@ Change = Callable[[bytes | None], bytes]
 """From the stored value, if any, to the new one. It may be called more than once, and may raise."""
 
 _TIMEOUT_S = 0.3
+"""After a timeout, uses fail at once for as long again, so that a Redis that hangs does not hold up each in turn."""
 _MEMORY_VALUES, _MEMORY_BYTES = 2000, 256 << 20
 
 
@@ -57,18 +58,26 @@ class RedisStore:
             self._redis = redis.Redis.from_url(url, retry=Retry(NoBackoff(), 0), **timeouts)
         except ValueError:  # its message could quote a password
             raise InputError("--redis-url must look like redis://HOST:PORT") from None
-        self._failure, self._is_up, self._was_up = redis.RedisError, is_up, True
+        self._failure, self._timeout = redis.RedisError, redis.TimeoutError
+        self._is_up, self._was_up, self._shunned_until_s = is_up, True, 0.0
 
     def change(self, key: str, change: Change, lifetime_s: int) -> bytes:
         def transaction(pipeline: Any) -> Any:
-            value = change(pipeline.get(key))
+            value = change(stored := pipeline.get(key))
             pipeline.multi()
-            pipeline.set(key, value, ex=lifetime_s)
+            if value == stored:  # or each use of a map would add all of it to Redis's file
+                pipeline.expire(key, lifetime_s)
+            else:
+                pipeline.set(key, value, ex=lifetime_s)
             return value
 
+        if time.monotonic() < self._shunned_until_s:
+            raise UnavailableError("Redis is unavailable")
         try:
             value: Any = self._redis.transaction(transaction, key, value_from_callable=True)
         except self._failure as error:
+            if isinstance(error, self._timeout):
+                self._shunned_until_s = time.monotonic() + _TIMEOUT_S
             self._note(False, str(error))
             raise UnavailableError("Redis is unavailable") from None
         self._note(True)

@@ -57,5 +57,8 @@ class Workers:
             finally:
                 self._turns.release()
                 timing.compute_s = time.perf_counter() - started
-                self._queue_s.observe(timing.queue_s)
-                self._compute_s.observe(timing.compute_s)
+                self.note(timing)
+
+    def note(self, timing: Timing) -> None:
+        self._queue_s.observe(timing.queue_s)
+        self._compute_s.observe(timing.compute_s)

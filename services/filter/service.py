@@ -28,7 +28,7 @@ MAX_READINGS = 2000
 class FilterService(ModelService):
     descriptor = filter_pb2.DESCRIPTOR.services_by_name["FilterService"]
     add_to_server = filter_pb2_grpc.add_FilterServiceServicer_to_server
-    working, waiting, streams = 1, 31, 32
+    working, waiting, streams = 1, None, 32
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)

@@ -19,6 +19,7 @@ def write_settled(settled: Settled) -> checkpoint_pb2.SettledState:
         fused_s=state.fused_s,
         digest=state.digest,
         dispute=None if dispute is None else dispute._asdict() | {"offset_m": write_vector(dispute.offset_m)},
+        trail=None if state.trail is None else state.trail.ravel().tolist(),
         motion=None if settled.motion is None else write_motion(settled.motion),
     )
 
@@ -35,5 +36,6 @@ def read_settled(message: checkpoint_pb2.SettledState) -> Settled:
         message.fused_s,
         message.digest if message.HasField("digest") else None,
         Dispute(dispute.since_s, dispute.rejections, read_vector(dispute.offset_m)) if dispute.rejections else None,
+        read_doubles(message.trail).reshape(-1, 1 + 2 * len(message.bias_pose)) if message.trail else None,
     )
     return Settled(state, message.order, read_motion(message.motion) if message.HasField("motion") else None)

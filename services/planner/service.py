@@ -1,7 +1,7 @@
 """Beliefs, costmaps and latent samples in; plans and commands out."""
 
-import dataclasses
 import hashlib
+import threading
 import time
 from collections.abc import Iterator
 
@@ -10,24 +10,25 @@ from prometheus_client import CollectorRegistry, Counter
 
 from epinav.core.checks import require_stamp
 from epinav.core.errors import InputError, NotFoundError, StaleBeliefError
-from epinav.core.plan import PlanStatus
 from epinav.core.reactive import Memory, Rule
 from epinav.planning import mppi
 from epinav.planning.mppi import Mppi
-from epinav.planning.planner import Planner
 from epinav.reactive.steering import Steerer
 from epinav.rpc import legged, steering
-from epinav.rpc.plans import read_request, write_plan
+from epinav.rpc.plans import STATUSES
 from epinav.rpc.values import required
 from epinav.v1 import planner_pb2, planner_pb2_grpc
 
 from ..common.recent import Recent
 from ..common.service import FlightService
 from ..common.settings import Settings
+from .solver import Solver
+from .solver_pool import SolverPool
 from .steering_board import SteeringBoard
 
 STALE_S = 0.5
 _KEPT_JOURNEYS, _KEPT_COST_BYTES = 64, 64 << 20
+_WAITING_A_WORKER = 8
 
 
 class PlannerService(FlightService):
@@ -36,29 +37,37 @@ class PlannerService(FlightService):
     streams = 32
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
+        self.working, self.waiting = settings.workers, _WAITING_A_WORKER * settings.workers
         super().__init__(settings, registry)
+        self._pool: SolverPool | None = None
         plans = Counter("epinav_plans", "Plans made", ["status"], registry=registry)
-        self._plans = {status: plans.labels(status.value) for status in PlanStatus}
-        self._journeys = Recent[Mppi](_KEPT_JOURNEYS, _KEPT_COST_BYTES)
+        self._plans = {number: plans.labels(status.value) for status, number in STATUSES.write.items()}
+        self._journeys, self._journeys_lock = Recent[Mppi](_KEPT_JOURNEYS, _KEPT_COST_BYTES), threading.Lock()
         self._board = SteeringBoard(registry)
         self._step_plans = Counter("epinav_step_plans", "Plans made for legged robots", registry=registry)
 
     def warm_up(self) -> None:
-        self.planner = Planner(self.model)
-        self.planner.warm_up()
+        if self.working > 1:
+            self._pool = SolverPool(self.settings.model, self.model.hash, self.working)
         mppi.warm_up()
         self._steerer = Steerer(self.reactive)
+        self._solver = self._pool.warmed_up() if self._pool else Solver(self.model)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
 
     def Plan(self, message: planner_pb2.PlanRequest, context: grpc.ServicerContext) -> planner_pb2.PlanResponse:
-        deadline, request = self.deadline(context), read_request(message)
+        deadline, belief = self.deadline(context), required(message, "belief")
         if message.model_hash:
             self.model.require_hash(message.model_hash)
         if message.HasField("now_s"):
-            _require_fresh(request.belief.stamp_s, message.now_s)
+            _require_fresh(belief.stamp_s, message.now_s)
         with self.workers.turn(deadline.remaining_s()) as timing:
-            plan = self.planner.plan(request, deadline.has_passed)
-        self._plans[plan.status].inc()
-        return write_plan(dataclasses.replace(plan, queue_s=timing.queue_s))
+            response = self._solver.solve(message, deadline.has_passed)
+        self._plans[response.status].inc()
+        response.timing.queue_s = timing.queue_s
+        return response
 
     def PlanSteps(
         self, request: planner_pb2.PlanStepsRequest, context: grpc.ServicerContext
@@ -68,12 +77,14 @@ class PlannerService(FlightService):
         pose, previous = legged.read_pose(required(request, "pose")), legged.read_rows(request.previous, "previous")
         journey_id = request.journey_id[:64] or hashlib.sha256(request.journey.SerializeToString()).hexdigest()[:32]
         with self.workers.turn(self.deadline(context).remaining_s()) as timing:
-            leader = self._journeys.get(journey_id)
+            with self._journeys_lock:
+                leader = self._journeys.get(journey_id)
             if leader is None:
                 if request.journey_id:
                     raise NotFoundError(f"journey_id {journey_id!r} is not kept here: send the journey again")
                 leader = Mppi(legged.read_journey(request.journey))
-                self._journeys.put(journey_id, leader, leader.scene.cost.nbytes)
+                with self._journeys_lock:
+                    self._journeys.put(journey_id, leader, leader.scene.cost.nbytes)
             steps = leader.plan(pose, previous, request.seed)
         self._step_plans.inc()
         return legged.write_steps(steps, journey_id, vars(timing))

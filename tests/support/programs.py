@@ -70,10 +70,13 @@ class Process:
 
 
 class Redis(Process):
-    def __init__(self, folder):
+    """A durable one has each write on disk before it answers, as in the deployments."""
+
+    def __init__(self, folder, durable=False):
         port = free_port()
         self.url = f"redis://127.0.0.1:{port}"
         command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        command += ["--appendonly", "yes", "--appendfsync", "always"] * durable
         super().__init__(command, port, folder / "redis.log")
 
     def start(self):
@@ -86,6 +89,10 @@ class ServiceProcess(Process):
         port = free_port()
         command = [sys.executable, "-m", "epinav", "serve", name, "--port", port, "--metrics-port", 0, *arguments]
         super().__init__(command, port, folder / f"{name}.log")
+
+    @property
+    def is_ready(self):
+        return '"ready"' in self.log.read_text()
 
     def ready(self):
         return self.wait_for('"ready"')

@@ -55,6 +55,10 @@ def serve(
     plain_metrics: Annotated[bool, _option("plain-metrics", None, "Serve metrics with no TLS and no token.")] = False,
     require_cuda: Annotated[bool, _option("require-cuda", None, "Fail unless perception runs on a GPU.")] = False,
     deadline: Annotated[float, _option("deadline", "SECONDS", "For calls that bring none.")] = 5.0,
+    workers: Annotated[
+        int | None, _option("workers", "N", "For planner: plans made at once. One for each core by default.")
+    ] = None,
+    max_streams: Annotated[int | None, _option("max-streams", "N", "Robots served at once. [default: 32]")] = None,
     check: Annotated[bool, typer.Option("--check", help="Load and warm up, then exit without listening.")] = False,
     allow_sim: Annotated[
         list[str] | None,
@@ -100,6 +104,7 @@ def serve(
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("PROMETHEUS_DISABLE_CREATED_SERIES", "True")
     from epinav_services.common import server
+    from epinav_services.common.cores import usable_cores
     from epinav_services.common.logs import log_as_json
     from epinav_services.common.settings import METRICS_PORT_OFFSET, Settings
 
@@ -121,6 +126,8 @@ def serve(
         reactive_model=reactive_model,
         allowed_sims=tuple(allow_sim or ()),
         recordings=tuple(replay or ()),
+        workers=usable_cores() if workers is None else workers,
+        max_streams=max_streams,
     )
     log_as_json(name)
     if check:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import grpc
 
+from epinav.client.replicas import Replicas
 from epinav.core.errors import InputError, UnavailableError
 from epinav.rpc.status import error_of
 from epinav.rpc.transport import CERTIFICATE_FILE, MAX_MESSAGE_BYTES, PORTS, read_token
@@ -35,7 +36,8 @@ class Client:
     """A connection to one service. Use it in a `with` block, or call `close`.
 
     Args:
-        address: `HOST:PORT`. By default, the service's usual port on this machine.
+        address: `HOST:PORT`, or those of several replicas with commas between. By default, the service's usual port on
+            this machine.
         credentials: A folder with the server's certificate and the token. With it, the connection uses TLS.
         timeout_s: For one call, retries included.
     """
@@ -49,11 +51,11 @@ class Client:
         self._info = info_pb2.GetInfoResponse()
         self._metadata: tuple[tuple[str, str], ...] = ()
         if credentials is None:
-            self._channel = grpc.insecure_channel(address, options)
+            self._channel = Replicas(address, lambda replica: grpc.insecure_channel(replica, options))
         else:
             self._metadata = (("authorization", f"Bearer {read_token(Path(credentials))}"),)
             trusted = grpc.ssl_channel_credentials((Path(credentials) / CERTIFICATE_FILE).read_bytes())
-            self._channel = grpc.secure_channel(address, trusted, options)
+            self._channel = Replicas(address, lambda replica: grpc.secure_channel(replica, trusted, options))
 
     def info(self, timeout_s: float | None = None) -> info_pb2.GetInfoResponse:
         """What the server is. This waits for it to be ready."""
@@ -77,10 +79,11 @@ class Client:
         """For calls that may safely run twice."""
 
         def attempt(remaining_s: float) -> Any:
-            try:
-                return method(request, timeout=remaining_s, metadata=self._metadata)
-            except grpc.RpcError as failure:
-                raise error_of(failure, self.name) from None
+            with self._channel.leaving_on_outage():
+                try:
+                    return method(request, timeout=remaining_s, metadata=self._metadata)
+                except grpc.RpcError as failure:
+                    raise error_of(failure, self.name) from None
 
         return retrying(attempt, self.timeout_s if timeout_s is None else timeout_s)
 

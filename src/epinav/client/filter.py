@@ -9,7 +9,7 @@ from pathlib import Path
 from epinav.client.base import Client
 from epinav.client.stream import OPENING_S, Reopening, Stream
 from epinav.core.belief import Belief, Estimate
-from epinav.core.errors import InputError, UnavailableError
+from epinav.core.errors import InputError, SupersededError, UnavailableError
 from epinav.core.sensors import Fix, Motion, Sighting
 from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
@@ -64,7 +64,7 @@ class FilterClient(Client):
         self._sent: list[_Kept] = []
         self._newest = self._applied = 0
         self._is_patient = patience_s > 0
-        self._stream = Reopening(self._open, timeout_s, patience_s)
+        self._stream = Reopening(self._open, self._channel, timeout_s, patience_s)
 
     def update(
         self, motions: Iterable[Motion] = (), fixes: Iterable[Fix] = (), sightings: Iterable[Sighting] = ()
@@ -98,7 +98,7 @@ class FilterClient(Client):
     def _send_next(self) -> filter_pb2.TrackResponse:
         self._sent = []
         try:
-            response: filter_pb2.TrackResponse = self._stream.exchange(self._next_request)
+            response = self._exchange()
         except InputError:
             for kept in self._sent:  # or it would be refused again at every reopening
                 if kept.belief_after is None:
@@ -106,6 +106,13 @@ class FilterClient(Client):
             raise
         self._applied, self._sent[-1].belief_after = response.sequence, response.belief
         self._forget_up_to(max(response.checkpointed_sequence, response.sequence - _KEPT_ANSWERED))
+        return response
+
+    def _exchange(self) -> filter_pb2.TrackResponse:
+        try:
+            response: filter_pb2.TrackResponse = self._stream.exchange(self._next_request)
+        except SupersededError:  # by an opening of our own, which a replica that had hung has only now read
+            response = self._stream.exchange(self._next_request)
         return response
 
     def _next_request(self) -> filter_pb2.TrackRequest:

@@ -58,13 +58,16 @@ class PlannerClient(Client):
             raise InputError(f"{self.name} is too old to know bounds and keep_out, and ignored them; upgrade it")
         return read_plan(response)
 
-    def _collect(self, message: planner_pb2.PlanRequest, call: Any, wait: bool) -> Plan:
+    def _collect(self, message: planner_pb2.PlanRequest, call: Any, used: Any, wait: bool) -> Plan:
         if call.exception() is None:
             self._is_down = False
             return self._read(message, call.result())
         error = error_of(call.exception(), self.name)
+        if not isinstance(error, UnavailableError):
+            raise error
+        self._channel.leave(used)
         # One wait an outage: a planner that is gone for good must not cost a timeout at every request.
-        if not wait or self._is_down or not isinstance(error, UnavailableError):
+        if not wait or self._is_down:
             raise error
         self._is_down = True
         plan = self._read(message, self._call(self._method, message))
@@ -74,11 +77,13 @@ class PlannerClient(Client):
 
 class PendingPlan:
     def __init__(self, client: PlannerClient, message: planner_pb2.PlanRequest, call: Any) -> None:
-        self._client, self._message, self._call = client, message, call
+        self._client, self._message, self._call, self._used = client, message, call, client._channel.current
 
     def poll(self, wait: bool = False) -> Plan | None:
         """The plan, or None if it is not ready and `wait` is false. Only waiting retries."""
-        return self._client._collect(self._message, self._call, wait) if wait or self._call.done() else None
+        if not (wait or self._call.done()):
+            return None
+        return self._client._collect(self._message, self._call, self._used, wait)
 
 
 class RemoteLeader:

@@ -14,6 +14,7 @@ from typing import Any
 import grpc
 
 from epinav.client.base import RETRY_PAUSE_S, Client, retrying
+from epinav.client.replicas import Replicas
 from epinav.core.errors import EpinavError, UnavailableError
 from epinav.rpc.status import error_of
 
@@ -63,21 +64,28 @@ class Stream:
 class Reopening:
     """Keeps a stream open. After a break, calls wait `patience_s` in all for it, and from then on fail at once."""
 
-    def __init__(self, open_stream: Callable[[], Stream], timeout_s: float, patience_s: float) -> None:
-        self._open_stream, self._timeout_s, self._patience_s = open_stream, timeout_s, patience_s
-        self._stream: Stream | None = retrying(lambda _: open_stream(), max(timeout_s, _FIRST_OPENING_S))
+    def __init__(
+        self, open_stream: Callable[[], Stream], replicas: Replicas, timeout_s: float, patience_s: float
+    ) -> None:
+        self._open_stream, self._replicas = open_stream, replicas
+        self._timeout_s, self._patience_s = timeout_s, patience_s
+        self._stream: Stream | None = retrying(lambda _: self._open(), max(timeout_s, _FIRST_OPENING_S))
         self._error, self._impatient_s = EpinavError(), 0.0
         self._opener: threading.Thread | None = None
         self._closed = threading.Event()
 
     def exchange(self, request: Callable[[], Any]) -> Any:
         """`request` is called once a stream is open, since what to send may depend on how it opened."""
-        try:
-            return self._exchange_once(request)
-        except UnavailableError:
-            if time.monotonic() >= self._impatient_s:
-                raise
-        return self._exchange_once(request)
+        patient_until_s, pause_s = math.inf, 0.0
+        while True:
+            try:
+                return self._exchange_once(request)
+            except UnavailableError:  # the next replica may be full, or die in its turn
+                patient_until_s = min(patient_until_s, self._impatient_s)
+                if time.monotonic() >= patient_until_s:
+                    raise
+            time.sleep(pause_s)
+            pause_s = RETRY_PAUSE_S
 
     def close(self) -> None:
         self._closed.set()
@@ -91,7 +99,8 @@ class Reopening:
         if self._stream is None:
             raise type(self._error)(*self._error.args)
         try:
-            return self._stream.exchange(request(), self._timeout_s)
+            with self._replicas.leaving_on_outage():
+                return self._stream.exchange(request(), self._timeout_s)
         except EpinavError as error:
             # A refusal ends the stream too, but the service is there, so the next call waits for a new one.
             outage = isinstance(error, UnavailableError)
@@ -101,10 +110,14 @@ class Reopening:
             self._opener.start()
             raise
 
+    def _open(self) -> Stream:
+        with self._replicas.leaving_on_outage():
+            return self._open_stream()
+
     def _reopen(self) -> None:
         while not self._closed.is_set():
             try:
-                self._stream = self._open_stream()
+                self._stream = self._open()
                 return
             except UnavailableError as error:
                 self._error = error
@@ -130,7 +143,7 @@ class StreamingClient(Client, ABC):
         patience_s: float = 5.0,
     ) -> None:
         super().__init__(address, credentials, timeout_s)
-        self._stream = Reopening(self._open, timeout_s, patience_s)
+        self._stream = Reopening(self._open, self._channel, timeout_s, patience_s)
 
     def close(self) -> None:
         self._stream.close()

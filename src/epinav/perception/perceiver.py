@@ -1,6 +1,7 @@
 """Run a model's networks with ONNX Runtime."""
 
 import zlib
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -34,28 +35,25 @@ class Perceiver:
         return "cuda" if "CUDAExecutionProvider" in self._perception.get_providers() else "cpu"
 
     def perceive(self, frame: Frame) -> Sighting:
-        pixels = np.ascontiguousarray(frame.pixels)
-        poses, learned_sds = self.read(pixels[None])
-        quality = judge(pixels, self.model.manifest.frame_limits)
-        if self._frozen is not None and not np.isfinite(poses).all():
-            poses, quality = self.model.field.centre[None], FrameQuality.FLAT
-        return Sighting(
-            frame.stamp_s,
-            frame.sequence,
-            poses[0],
-            learned_sds[0],
-            quality,
-            zlib.crc32(pixels.data),
-            self.model.hash,
-        )
+        return self.perceive_all([frame])[0]
 
-    def read(self, frames: Array) -> tuple[Array, Array]:
-        """Poses, and the variance head's sds, of a batch of frames. A user's network has one sd for all frames."""
+    def perceive_all(self, frames: Sequence[Frame]) -> list[Sighting]:
+        """In one run of the network. Poses may differ from those of lone frames by float32's rounding."""
+        for frame in frames:
+            self.check(frame.pixels[None])
+        pixels = np.array([frame.pixels for frame in frames], order="C")
+        return list(map(self._sighting, frames, pixels, *self._read(pixels)))
+
+    def check(self, frames: Array) -> None:
         if frames.shape[1:] != self.frame_shape or frames.dtype != np.uint8:
             raise InputError(
                 f"frame.pixels must be uint8 with height, width and channels {self.frame_shape} for model "
                 f"{self.model.name}; got {frames.dtype} {frames.shape[1:]}"
             )
+
+    def read(self, frames: Array) -> tuple[Array, Array]:
+        """Poses, and the variance head's sds, of a batch of frames. A user's network has one sd for all frames."""
+        self.check(frames)
         return self._read(frames)
 
     def generate(self, poses: Array) -> Array:
@@ -65,6 +63,13 @@ class Perceiver:
     def cycle(self, poses: Array) -> Array:
         """Pose to generated frame to perceived pose."""
         return self._read(self.generate(poses))[0]
+
+    def _sighting(self, frame: Frame, pixels: Array, pose: Array, learned_sd: Array) -> Sighting:
+        quality = judge(pixels, self.model.manifest.frame_limits)
+        if self._frozen is not None and not np.isfinite(pose).all():
+            pose, quality = self.model.field.centre, FrameQuality.FLAT
+        digest = zlib.crc32(pixels.data)
+        return Sighting(frame.stamp_s, frame.sequence, pose, learned_sd, quality, digest, self.model.hash)
 
     def _read(self, frames: Array) -> tuple[Array, Array]:
         if self._frozen is not None:

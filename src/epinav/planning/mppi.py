@@ -11,7 +11,7 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.grid import Extent
 from epinav.core.legged import HEADINGS_RAD, STEP_S, Journey, Steps
-from epinav.jit import inline, jit
+from epinav.jit import inline, jit, jit_for_threads
 from epinav.planning.guide import ARRIVED_M, Guide, seconds_per_second
 
 SAMPLES, HORIZON = 1000, 56
@@ -105,7 +105,7 @@ def _noise() -> Array:
     return np.stack([smooth, -smooth], axis=1).reshape(_NOISE_ROWS, HORIZON, 3)
 
 
-@jit
+@jit_for_threads
 def _improved(scene: Scene, start: Array, commands: Array, noise: Array, noise_sds: Array) -> Array:
     samples, costs_s, poses = np.empty(noise.shape), np.empty(len(noise)), np.empty(commands.shape)
     for sample in range(len(noise)):

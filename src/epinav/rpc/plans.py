@@ -24,7 +24,7 @@ from epinav.rpc import values
 from epinav.rpc.values import EnumCodec, read_doubles, required
 from epinav.v1 import planner_pb2
 
-_METHODS, _STATUSES = EnumCodec(Method, planner_pb2.Method), EnumCodec(PlanStatus, planner_pb2.PlanStatus)
+_METHODS, STATUSES = EnumCodec(Method, planner_pb2.Method), EnumCodec(PlanStatus, planner_pb2.PlanStatus)
 
 
 def write_request(request: PlanRequest) -> planner_pb2.PlanRequest:
@@ -71,7 +71,7 @@ def read_request(message: planner_pb2.PlanRequest) -> PlanRequest:
 def write_plan(plan: Plan) -> planner_pb2.PlanResponse:
     valid_from_s, valid_until_s = plan.validity_s
     return planner_pb2.PlanResponse(
-        status=_STATUSES.write[plan.status],
+        status=STATUSES.write[plan.status],
         detail=plan.detail,
         trajectory=_write_trajectory(plan.trajectory),
         valid_from_s=valid_from_s,
@@ -87,7 +87,7 @@ def write_plan(plan: Plan) -> planner_pb2.PlanResponse:
 
 def read_plan(message: planner_pb2.PlanResponse) -> Plan:
     return Plan(
-        _STATUSES.read(message.status, "status"),
+        STATUSES.read(message.status, "status"),
         message.detail,
         _read_trajectory(message.trajectory, "trajectory") if message.HasField("trajectory") else None,
         read_doubles(message.goal_stamps_s),

@@ -47,7 +47,7 @@ def error_of(failure: Any, server: str) -> errors.EpinavError:
 
 
 def _why_unreachable(details: str) -> str:
-    if "andshake" in details:
+    if any(words in details for words in ("andshake", "peer certificate", "Hostname Verification")):
         return "the TLS handshake failed; check the certificate and the host's name"
     if "failed to connect" in details and "Socket closed" in details:
         return "hangs up at once, as a server that needs credentials does"
