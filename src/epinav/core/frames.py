@@ -12,6 +12,7 @@ import numpy as np
 
 from epinav.core.belief import Belief
 from epinav.core.geometry import Array, product_terms, rotation_from_quaternion, wrap_angle
+from epinav.core.pose_space import PoseSpace
 
 R_NED_WORLD = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, -1]])
 R_FRD_BODY = np.diag([1.0, -1, -1])
@@ -71,8 +72,7 @@ def swap_yaw(yaw_rad: float) -> float:
 
 
 def rpy_of(quaternion_wxyz: Array) -> Array:
-    R = rotation_from_quaternion(quaternion_wxyz)
-    return np.arctan2([R[2, 1], -R[2, 0], R[1, 0]], [R[2, 2], math.hypot(R[0, 0], R[1, 0]), R[0, 0]])
+    return PoseSpace(("roll", "pitch", "yaw")).encode(np.zeros(3), rotation_from_quaternion(quaternion_wxyz))
 
 
 def rpy_rates_from_body(rpy_rad: Array) -> Array:

@@ -4,6 +4,7 @@ import dataclasses
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -81,7 +82,7 @@ def _read_array(path: Path, options: MapOptions) -> Grid:
     options.allow("an array, which holds metres", "resolution", "origin", "unknown_value")
     try:
         values = np.load(path, mmap_mode="r")
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
         raise InputError(f"it is damaged, or is not a NumPy array of numbers ({str(error).split('.')[0]})") from None
     if not isinstance(values, np.ndarray) or values.ndim != 2 or values.dtype.kind != "f":
         found = f"{values.dtype} of shape {values.shape}" if isinstance(values, np.ndarray) else "an archive"

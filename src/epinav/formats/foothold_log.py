@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def read_logs(path: Path) -> list[FootholdLog]:
                 logs.append(_checked(dict(arrays)))
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
-        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except (ValueError, EOFError, OSError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"{file} is not a NumPy archive of numbers ({error})") from None
     return logs
 

@@ -22,7 +22,7 @@ def read_robot(name_or_path: str | Path = "go1") -> LeggedRobot:
         raise InputError(f"{path} is larger than the limit of 1 MB")
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
     for key, value in values.items():
         if key not in _KEYS:
