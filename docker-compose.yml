@@ -90,7 +90,14 @@ services:
     image: ${REDIS_IMAGE:-redis:7.4.2-alpine}
     user: "65534:65534"
     restart: unless-stopped
-    command: redis-server --protected-mode no --dir /tmp --save 60 1 --maxmemory 256mb --maxmemory-policy volatile-lru
+    working_dir: /tmp
+    command: # A write is on disk before it is acknowledged. A volume that has only a snapshot starts from that.
+      - sh
+      - -c
+      - >-
+        [ -e appendonlydir ] || [ ! -e dump.rdb ] || cp dump.rdb appendonly.aof;
+        exec redis-server --protected-mode no --save '' --appendonly yes --appendfsync always
+        --maxmemory 256mb --maxmemory-policy volatile-lru
     volumes: ["redis:/tmp"] # any user may write to /tmp in any image, and a new volume inherits that
     networks: [store]
     healthcheck: { test: [CMD, redis-cli, ping], interval: 5s }

@@ -8,11 +8,12 @@ import tomllib
 from typing import Annotated, Literal
 
 import pytest
+import redis
 import yaml
 from pydantic import BaseModel, Field
 
 from scripts.check_dashboards import DASHBOARDS
-from support.programs import ROOT, program
+from support.programs import ROOT, Redis, program
 
 
 class GridPos(BaseModel):
@@ -98,6 +99,19 @@ def test_compose_publishes_only_on_loopback_and_never_redis():
     published = {name: service.get("ports", []) for name, service in services.items()}
     assert {port.split(":")[0] for ports in published.values() for port in ports} == {"127.0.0.1"}
     assert published["redis"] == []
+
+
+def test_composes_redis_opens_a_snapshot_and_keeps_each_write(tmp_path):
+    *shell, script = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["redis"]["command"]
+    with Redis(tmp_path) as store, redis.from_url(store.url) as client:
+        client.set("in the snapshot", 1)
+        client.save()
+        store.command = [*shell, f"{script} --bind 127.0.0.1 --port {store.port}"]
+        for key in ("first", "second"):
+            store.kill()
+            store.start()
+            client.set(key, 1)
+        assert set(client.keys()) == {b"in the snapshot", b"first", b"second"}
 
 
 def test_the_wheel_lists_every_package():

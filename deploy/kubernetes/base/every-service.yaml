@@ -29,6 +29,7 @@ spec:
       containers:
         - name: service
           imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError # so that `kubectl describe` says why it would not start
           envFrom: [{ configMapRef: { name: settings } }]
           env:
             - name: EPINAV_REDIS_URL
