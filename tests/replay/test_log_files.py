@@ -71,6 +71,15 @@ def test_a_bags_truth_is_not_taken_for_its_poses(tmp_path, name, kind):
     np.testing.assert_allclose(read_truth(tmp_path / name, options).positions_m, TRUTH.positions_m)
 
 
+def test_a_bag_whose_only_poses_are_the_truth_says_so(tmp_path):
+    with writing_bag(tmp_path / "one.bag") as bag:
+        for row in IMU:
+            bag.imu("/imu", row[0], row[1:4], row[4:])
+        bag.pose("/rtk", TRUTH.stamps_s[0], TRUTH.positions_m[0], TRUTH.quaternions_wxyz[0], "PoseStamped")
+    with pytest.raises(InputError, match=r"/rtk, is set aside as the truth.*--model"):
+        read_log(tmp_path / "one.bag", LogOptions(truth="/rtk"))
+
+
 @pytest.mark.parametrize("name", ["one.bag", "two/two.db3"])
 def test_a_damaged_bag_is_refused(tmp_path, name):
     with writing_bag(tmp_path / name.partition("/")[0]) as bag:

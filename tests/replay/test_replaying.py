@@ -19,6 +19,7 @@ from epinav.models.manifest import Drift
 from epinav.replay import ImuTuning, RotorDrag, Settings, replay, score
 from epinav.replay.measurements import quaternions_of, rotations_of
 from epinav.replay.recording import Pass, log_likelihoods
+from epinav.replay.summary import ReplaySummary
 from support.flight_logs import DRAG_PER_S, flight
 from support.programs import ROOT
 from support.scenes import HOVERING, fix, sighting
@@ -145,18 +146,19 @@ def test_the_verdict_follows_the_innovations(log, settings, verdict):
     assert replay(log, settings).consistency.verdict.startswith(verdict)
 
 
-def replay_in_a_scene(model, monkeypatch, axes, log, seen, settings):
+def replay_in_a_scene(model, monkeypatch, axes, log, seen, settings, **mounting):
     """With a stand-in for perception, which reads the poses `seen` with white errors of 0.03."""
     scene, camera, size = copy.copy(model), Camera(uptilt_rad=-0.7, pan_rad=0.4), len(axes)
     scene.space = PoseSpace(axes)
     poses = scene.space.encode(*camera.pose_on(seen.positions_m, rotation_from_quaternion(seen.quaternions_wxyz)))
-    scene.domain = replace(model.domain, space=scene.space, camera=camera, landmark_size_m=None)
+    scene.domain = replace(model.domain, space=scene.space, camera=replace(camera, **mounting), landmark_size_m=None)
     drift = Drift(share=(0.0,) * size, length=(1.0,) * size)
     scene.manifest = model.manifest.model_copy(update={"drift": drift, "landmark_size_m": None})
-    outputs = np.pad(np.full(size, np.log(0.03 / 3)), (0, size * (size - 1) // 2))
+    reach = np.where(np.isin(axes, ("roll", "pitch")) & bool(mounting), 0.5, 3)
+    outputs = np.pad(np.log(0.03 / reach), (0, size * (size - 1) // 2))
     weights = {"0.weight": np.zeros((1, size)), "2.weight": np.zeros((1, 1)), "4.weight": np.zeros((len(outputs), 1))}
     weights |= {"0.bias": np.zeros(1), "2.bias": np.zeros(1), "4.bias": outputs}
-    scene.field = UncertaintyField(weights, poses.mean(0) - 3, poses.mean(0) + 3)
+    scene.field = UncertaintyField(weights, poses.mean(0) - reach, poses.mean(0) + reach)
     read = zip(seen.stamps_s, np.random.default_rng(0).normal(poses, 0.03), strict=True)
     sightings = [Sighting(t, n, pose, pose, FrameQuality.USABLE, n, model.hash) for n, (t, pose) in enumerate(read)]
     monkeypatch.setattr("epinav.replay.run.sightings_of", lambda *_: sightings)
@@ -182,6 +184,21 @@ def test_a_scene_may_be_seen_on_any_axes_in_a_maps_coordinates(model, monkeypatc
         assert 0.3 < accuracy(result, truth).nees < 2.5
     else:
         assert accuracy(result, truth).attitude_rmse_rad < 0.02
+
+
+def test_a_wrong_mounting_is_named(model, monkeypatch):
+    axes, settings = ("x", "y", "z", "roll", "pitch", "yaw"), replace(RIGHT, start=Landmark(TRUTH.positions_m[0], 2.0))
+    result = replay_in_a_scene(model, monkeypatch, axes, LOG, TRUTH[::5], settings, uptilt_rad=0.7)
+    assert "--camera-mount, whose angles are in degrees" in result.hints[0]
+    assert "estimate_out_of_range" in ReplaySummary.of(result, None, 0).frames
+    too_few = replay_in_a_scene(model, monkeypatch, axes, LOG, TRUTH[:400:5], RIGHT, uptilt_rad=-0.7)
+    assert (too_few.consistency.status, too_few.hints) == ("unchecked", [])
+
+
+def test_compiling_is_announced():
+    said = []
+    replay(LOG, RIGHT, lambda text, _: said.append(text))
+    assert "the first run compiles" in said[said.index("Filtering") - 1]
 
 
 @pytest.mark.skipif(not (PUBLIC / "flights").is_dir(), reason="the public flights are not here")

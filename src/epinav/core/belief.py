@@ -84,6 +84,7 @@ class Outcome:
     Attributes:
         nis: The normalised innovation squared per degree of freedom, where one was formed.
         innovation: The same in full. The filter service does not send it.
+        is_blind: A scene's frame was fused with so much noise that it told nothing. Not sent either.
     """
 
     sensor: Sensor
@@ -93,6 +94,7 @@ class Outcome:
     nis: float | None = None
     landmark: int | None = None
     innovation: Innovation | None = field(default=None, compare=False, repr=False)
+    is_blind: bool = field(default=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

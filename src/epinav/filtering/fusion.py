@@ -50,9 +50,14 @@ class Trial:
 
     def in_the_tail(self, times: float) -> "Trial":
         """The same reading, with `times` its whole noise added as white noise."""
-        drifting = self.H[:, ERROR_SIZE : ERROR_SIZE + len(self.residual)]
-        extra = times * (self.gate_R + drifting @ drifting.T)
+        extra = times * self.whole_noise
         return Trial.of(self.prior, self.linearise, (self.residual, self.H), self.R + extra, self.gate_R + extra)
+
+    @property
+    def whole_noise(self) -> Array:
+        """The covariance of the white and the drifting part together."""
+        drifting = self.H[:, ERROR_SIZE : ERROR_SIZE + len(self.residual)]
+        return np.asarray(self.gate_R + drifting @ drifting.T)
 
     @property
     def nis(self) -> float:

@@ -12,9 +12,10 @@ from epinav.core.sensors import FrameQuality, Sighting
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
 from epinav.dynamics.kernel import Kernel, function_of, symbols
 from epinav.dynamics.observation import View
+from epinav.filtering import trail
 from epinav.filtering.fusion import Trial, fuse, reject
 from epinav.filtering.landmark_map import LandmarkMap
-from epinav.filtering.noise_models import NoiseModel
+from epinav.filtering.noise_models import Noise, NoiseModel
 from epinav.filtering.state import FilterState
 from epinav.jit import jit
 from epinav.models.folder import Model
@@ -28,6 +29,8 @@ _ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
 """Landmarks that fit far worse than the best, at this sd in half-widths, never reach the noise model."""
 _REACH, _CLOSE_REACHES = 0.8, 3.5
 """How far around a gate the network looks, in openings; and within how many such reaches another gate is close."""
+_MUTED_SDS, _BLIND_SDS = 2.0, 5.0
+"""A scene's frame counts for little, then for nothing, at this many times the field's sd at the pose that it read."""
 
 
 class SightingFuser:
@@ -67,10 +70,40 @@ class SightingFuser:
                 verdict = verdict if second_verdict is Verdict.FUSED else second_verdict
         if best is None:
             return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict)
-        if verdict.was_fused:
+        is_blind = False
+        if self._is_scene and verdict is Verdict.FUSED:
+            state, verdict, is_blind = self._fused_in_scene(state, sighting, best)
+        elif verdict.was_fused:
             state = fuse(best, self._propagator)
-        landmark = best.prior.bias_landmark
-        return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, nis, landmark, innovation)
+        details = nis, best.prior.bias_landmark, innovation, is_blind
+        return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, *details)
+
+    def _fused_in_scene(self, state: FilterState, sighting: Sighting, best: Trial) -> tuple[FilterState, Verdict, bool]:
+        """The state, the verdict, and whether the frame told nothing.
+
+        The field is asked at the belief, so a belief that is lost, or only vague, mutes the frames that would mend it.
+        """
+        read_covariance = self._field.covariance(sighting.pose[None])[0]
+        read_sd, used_sd = np.sqrt(read_covariance.diagonal()), np.sqrt(best.whole_noise.diagonal())
+        muting = math.exp(np.log(used_sd / read_sd).mean())
+        rows = None
+        if muting > _MUTED_SDS:
+            rows = trail.extended(state.trail, sighting.stamp_s, sighting.pose, best.residual)
+            if (error_mps := trail.velocity_error_mps(rows, self._space, best, read_sd)) is not None:
+                return *self._followed(state._replace(trail=None), sighting, read_covariance, error_mps), False
+        is_blind = muting > _BLIND_SDS or bool((used_sd > self._field.half_width).all())
+        fused = fuse(best, self._propagator)
+        return fused._replace(trail=rows, fused_s=state.fused_s if is_blind else fused.fused_s), Verdict.FUSED, is_blind
+
+    def _followed(
+        self, state: FilterState, sighting: Sighting, read_covariance: Array, error_mps: Array
+    ) -> tuple[FilterState, Verdict]:
+        """Fuse the sighting with the noise of the place that it read."""
+        noise = self._noise(sighting, sighting.pose, read_covariance)
+        trial = self._trial(state, sighting, 0, noise)
+        verdict = Verdict.FUSED if trial.passes_gate else Verdict.RECOVERED
+        trial = self._trial(trail.widened(state, trial, error_mps), sighting, 0, noise)
+        return fuse(trial, self._propagator), verdict
 
     def _associate(self, state: FilterState, sighting: Sighting) -> tuple[Trial | None, Verdict]:
         if self._expect_all is None:
@@ -123,7 +156,7 @@ class SightingFuser:
             in_range = in_range[misfit < misfit.min() + _ROUGH_MARGIN]
         return list(in_range.tolist())
 
-    def _trial(self, state: FilterState, sighting: Sighting, landmark: int) -> Trial:
+    def _trial(self, state: FilterState, sighting: Sighting, landmark: int, given: Noise | None = None) -> Trial:
         size = self._space.size
 
         def against(pose: Array, H: Array, extras: Array) -> tuple[Array, Array]:
@@ -135,7 +168,7 @@ class SightingFuser:
             return against(*self._expected(mean, extras, landmark), extras)
 
         expected, H = self._expected(state.mean, state.extras, landmark)
-        noise = self._noise(sighting, expected, H @ state.covariance @ H.T)
+        noise = given or self._noise(sighting, expected, H @ state.covariance @ H.T)
         prior = self._with_bias_drifted(state, landmark, expected)
         gate_R = noise.white if noise.white_for_gate is None else noise.white_for_gate
         return Trial.of(prior, linearise, against(expected, H, prior.extras), noise.white, gate_R)

@@ -21,6 +21,7 @@ class FilterState(NamedTuple):
         extras: Perception's bias states, then any of rotor drag, then the errors of uncertain landmarks.
         bias_landmark, bias_pose: The landmark last fused, and the pose it was seen from.
         digest: Of the last frame.
+        trail: A scene's latest frames, while they count for far less than they would where they read. See `trail`.
     """
 
     stamp_s: float
@@ -32,6 +33,7 @@ class FilterState(NamedTuple):
     fused_s: float
     digest: int | None = None
     dispute: Dispute | None = None
+    trail: Array | None = None
 
 
 class Settled(NamedTuple):

@@ -68,11 +68,19 @@ def kind_of(bag: AnyReader, topic: str) -> str:
 
 
 def choose_topic(bag: AnyReader, kinds: Collection[str], wanted: str | None, option: str, besides: str = "") -> str:
-    """The wanted topic, or else the only one of its kind. `option` is how the user would choose."""
+    """The wanted topic, or else the only one of its kind. `option` is how the user would choose.
+
+    `besides` is the truth's topic, which is taken only if it is wanted by name.
+    """
     usable = [name for name in topics_of(bag, kinds) if wanted or name.lstrip("/") != besides.lstrip("/")]
     found = [name for name in usable if wanted is None or name.lstrip("/") == wanted.lstrip("/")]
     if len(found) == 1:
         return found[0]
+    if not usable and (aside := topics_of(bag, kinds)):
+        raise InputError(
+            f"its only topic of poses, {aside[0]}, is set aside as the truth, so nothing is left to fuse: "
+            "give --model to fuse images, --poses FILE, or leave out --truth"
+        )
     if not usable:
         raise InputError(
             f"it has no {' or '.join(kinds)} message; its topics are {', '.join(bag.topics)[:300] or 'none'}"

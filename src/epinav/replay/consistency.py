@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from epinav.core.belief import Outcome, Sensor
+from epinav.core.belief import Outcome, Sensor, Verdict
 from epinav.core.geometry import Array
 from epinav.filtering.filter import DEGRADED_AFTER_S
 from epinav.models.bundle import Record
@@ -19,6 +19,7 @@ from epinav.replay.recording import WORST_NIS
 FEWEST = 20
 HIGHEST_NIS, BAD_NIS, LOWEST_NIS = 2.0, 3.0, 0.3
 _MOST_BAD_SHARE, _MOST_CORRELATION, _MOST_UNAIDED_SHARE = 0.1, 0.5, 0.5
+_MOST_BLIND_SHARE, _STEADY_CORRELATION = 0.1, 0.8
 _SHORTEST_STRETCH_S = 1.0
 _PARTS = {
     "position": (Sensor.GPS, slice(3)),
@@ -43,7 +44,7 @@ class Check(Record):
 
 
 class Consistency(Record):
-    """`checks` are by position, attitude and camera. `unaided_share` is of time long after anything was fused."""
+    """`checks` are by position, attitude and camera. `unaided_share` is of time long after anything told anything."""
 
     status: Literal["consistent", "inconsistent", "cautious", "unchecked"]
     verdict: str
@@ -73,7 +74,7 @@ class Series:
 def series_of(outcomes: Sequence[Outcome]) -> dict[str, Series]:
     found: dict[str, Series] = {}
     for name, (sensor, axes) in _PARTS.items():
-        pairs = [(each.stamp_s, each.innovation) for each in outcomes if each.sensor is sensor]
+        pairs = [(each.stamp_s, each.innovation) for each in outcomes if each.sensor is sensor and not each.is_blind]
         stamps_s, rows = [stamp_s for stamp_s, each in pairs if each], [each.whitened for _, each in pairs if each]
         if rows and len(rows[0][axes]):
             found[name] = Series(np.array(stamps_s), np.array(rows)[:, axes])
@@ -82,13 +83,20 @@ def series_of(outcomes: Sequence[Outcome]) -> dict[str, Series]:
 
 def judge(outcomes: Sequence[Outcome], first_s: float, last_s: float) -> Consistency:
     checks = {name: _check(series, first_s) for name, series in series_of(outcomes).items()}
-    fused_s = [first_s, *(each.stamp_s for each in outcomes if each.verdict.was_fused), last_s]
-    unaided_share = float((np.diff(fused_s) - DEGRADED_AFTER_S).clip(0).sum() / max(last_s - first_s, 1e-9))
+    fused = [each for each in outcomes if each.verdict.was_fused]
+    unaided_share = _share_without([each for each in fused if not each.is_blind], first_s, last_s)
+    blind_share = unaided_share - _share_without(fused, first_s, last_s)
     telling = {name: check for name, check in checks.items() if check.count >= FEWEST}
-    faults = [fault for name, check in telling.items() for fault in _faults(name, check)]
+    faults = [fault for name, check in telling.items() for fault in _faults(name, check)] + _losses(fused, first_s)
     status: Literal["consistent", "inconsistent", "cautious", "unchecked"]
     if faults:
         status, why = "inconsistent", f"do not trust the covariance; {faults[0]}"
+    elif blind_share > _MOST_BLIND_SHARE:
+        status, why = (
+            "unchecked",
+            f"the filter ran on the IMU alone for {unaided_share:.0%} of the log. Frames tell it nothing "
+            "while its estimate is outside what the model knows, so it may be lost",
+        )
     elif not telling:
         status, why = "unchecked", f"fewer than {FEWEST} measurements could be compared with the belief"
     elif unaided_share > _MOST_UNAIDED_SHARE:
@@ -103,6 +111,20 @@ def judge(outcomes: Sequence[Outcome], first_s: float, last_s: float) -> Consist
     return Consistency(
         status=status, verdict=f"{status.capitalize()}: {why}", checks=checks, unaided_share=unaided_share
     )
+
+
+def _share_without(aids: Sequence[Outcome], first_s: float, last_s: float) -> float:
+    gaps_s = np.diff([first_s, *(each.stamp_s for each in aids), last_s])
+    return float((gaps_s - DEGRADED_AFTER_S).clip(0).sum() / max(last_s - first_s, 1e-9))
+
+
+def _losses(fused: Sequence[Outcome], first_s: float) -> list[str]:
+    """The frames before a recovery may have been muted, and then their innovations show nothing of the loss."""
+    return [
+        f"the filter was lost until the frames brought it back at {each.stamp_s - first_s:.1f} s"
+        for each in fused
+        if each.sensor is Sensor.CAMERA and each.verdict is Verdict.RECOVERED
+    ]
 
 
 def _check(series: Series, first_s: float) -> Check:
@@ -128,5 +150,6 @@ def _faults(name: str, check: Check) -> Iterator[str]:
         )
     if check.nis > HIGHEST_NIS:
         yield f"the {name} innovations have {check.nis:.1f} times the variance that the filter expects"
-    if check.correlation > _MOST_CORRELATION and check.nis > 2 * LOWEST_NIS:
+    least_nis = LOWEST_NIS if check.correlation > _STEADY_CORRELATION else 2 * LOWEST_NIS
+    if check.correlation > _MOST_CORRELATION and check.nis > least_nis:
         yield f"each {name} innovation resembles the last (correlation {check.correlation:.2f}), so errors persist"

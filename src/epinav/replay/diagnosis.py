@@ -1,9 +1,9 @@
-"""Name the usual mistakes in a log: the gyro's unit, the IMU's axes, and an offset between the clocks."""
+"""Name the usual mistakes in a log: the gyro's unit, the IMU's axes, an offset between the clocks, the mounting."""
 
 import numpy as np
 
 from epinav.core.geometry import Array
-from epinav.core.sensors import Fix
+from epinav.core.sensors import Fix, FrameQuality, Sighting
 from epinav.replay.measurements import rotations_of
 from epinav.replay.recording import Recording
 
@@ -11,6 +11,29 @@ _FASTEST_GYRO_RADPS = 35.0
 _STEP_S, _MOST_STEPS, _FEWEST_STEPS = 0.2, 3000, 20
 _OFFSETS_S = np.linspace(-0.5, 0.5, 11)
 _LEAST_OFFSET_S = 0.025
+_MOST_LEAN_DEG = 30.0
+"""Turns and drag lean the mean specific force away from the vertical, but seldom by this much."""
+
+
+def mounting_hints(recording: Recording) -> list[str]:
+    """Compares which way is up in the body: as the accelerometer feels it, and as the images and the mounting say."""
+    model, imu = recording.model, recording.imu
+    seen = [
+        each for each in recording.measurements if isinstance(each, Sighting) and each.quality is FrameQuality.USABLE
+    ]
+    if model is None or len(seen) < _FEWEST_STEPS or not {"roll", "pitch"} <= set(model.space.cartesian_axes):
+        return []
+    _, R_landmark_camera = model.space.decode(np.array([each.pose for each in seen]))
+    read = model.domain.camera.R_body_camera @ R_landmark_camera[:, 2].mean(0)
+    rows = np.searchsorted(imu.stamps_s, [each.stamp_s for each in seen]).clip(max=len(imu) - 1)
+    felt = imu.specific_forces_mps2[rows].mean(0)
+    apart_deg = np.degrees(np.arctan2(np.linalg.norm(np.cross(read, felt)), read @ felt))
+    if apart_deg < _MOST_LEAN_DEG:
+        return []
+    return [
+        f"The images show the camera tilted {apart_deg:.0f} degrees from where gravity and its mounting put it: "
+        "check --camera-mount, whose angles are in degrees, and --imu-axes."
+    ]
 
 
 def hints(recording: Recording) -> list[str]:

@@ -12,7 +12,7 @@ from epinav.filtering.filter import Measurement, in_order
 from epinav.filtering.noise_models import NoiseModel
 from epinav.formats.sensor_log import SensorLog
 from epinav.replay.consistency import Consistency, judge
-from epinav.replay.diagnosis import hints
+from epinav.replay.diagnosis import hints, mounting_hints
 from epinav.replay.measurements import Progress, fixes_of, sightings_of
 from epinav.replay.recording import Estimates, Recording
 from epinav.replay.settings import ImuTuning, Settings
@@ -25,6 +25,7 @@ _DENSITIES = {
     "gyro_radps_per_root_hz": "gyro noise",
     "gyro_jitter_root_s": "gyro jitter",
 }
+_WARMING_UP = "Warming up; the first run compiles for up to a minute"
 _OWN_IMU = ImuTuning(ImuNoise().accel_mps2_per_root_hz, ImuNoise().gyro_radps_per_root_hz, 0.0)
 
 
@@ -34,6 +35,7 @@ class Replay:
     Attributes:
         observed_axes: The axes of position that anything measures, as indices.
         used: Each setting that the filter ran with, and where it came from.
+        is_of_scene: Whether the model reads a whole scene, and not landmarks.
     """
 
     log: SensorLog
@@ -43,6 +45,7 @@ class Replay:
     observed_axes: list[int]
     hints: list[str]
     used: dict[str, str]
+    is_of_scene: bool = False
 
 
 def replay(log: SensorLog, settings: Settings | None = None, on_progress: Progress = lambda *_: None) -> Replay:
@@ -54,9 +57,10 @@ def replay(log: SensorLog, settings: Settings | None = None, on_progress: Progre
     settings = settings or Settings()
     log.imu.check()
     model = settings.model.with_camera(settings.mount) if settings.model and settings.mount else settings.model
+    on_progress(_WARMING_UP, 0)
     noise = named_noise(settings.filter, model) if model else None
     recording, used = _recording(log, replace(settings, model=model), noise, on_progress)
-    on_progress("Finding the start", 0)
+    on_progress(_WARMING_UP, 0)
     start, used["start"] = _start(log, settings, recording)
     if start.stamp_s >= log.imu.stamps_s[-1]:
         raise InputError("the IMU ends with the first measurement, so there is nothing to replay")
@@ -76,7 +80,10 @@ def replay(log: SensorLog, settings: Settings | None = None, on_progress: Progre
     observed = [index for index, axis in enumerate("xyz") if axis in seen]
     unseen = ", ".join(axis for axis in "xyz" if axis not in seen)
     notes = hints(recording) + [f"Nothing measures {unseen}: it drifts from where it starts."] * bool(unseen)
-    return Replay(log, result.estimates, result.outcomes, consistency, observed, notes, used)
+    if consistency.status != "consistent":
+        notes = mounting_hints(recording) + notes
+    is_of_scene = model is not None and model.manifest.landmark_size_m is None
+    return Replay(log, result.estimates, result.outcomes, consistency, observed, notes, used, is_of_scene)
 
 
 def _recording(

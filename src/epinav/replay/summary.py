@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal, Self
 
-from epinav.core.belief import Sensor
+from epinav.core.belief import Outcome, Sensor, Verdict
 from epinav.models.bundle import Record
 from epinav.replay.consistency import Check
 from epinav.replay.run import Replay
@@ -32,7 +32,7 @@ class ReplaySummary(Record):
     @classmethod
     def of(cls, result: Replay, accuracy: Accuracy | None, wall_time_s: float) -> Self:
         poses, frames = (
-            Counter(outcome.verdict.value for outcome in result.outcomes if outcome.sensor is sensor)
+            Counter(_fate(outcome, result.is_of_scene) for outcome in result.outcomes if outcome.sensor is sensor)
             for sensor in (Sensor.GPS, Sensor.CAMERA)
         )
         stamps_s = result.log.imu.stamps_s
@@ -61,3 +61,9 @@ class ReplaySummary(Record):
         if accuracy is not None:
             rows += [("RMSE against the truth", accuracy.rmse_m, "{:.3f} m"), ("NEES", accuracy.nees, "{:.2f}")]
         return {"Duration": f"{self.duration_s:.1f} s", **fused, **as_text(rows)}
+
+
+def _fate(outcome: Outcome, is_of_scene: bool) -> str:
+    if outcome.is_blind:
+        return "no_information"
+    return "estimate_out_of_range" if is_of_scene and outcome.verdict is Verdict.NO_LANDMARK else outcome.verdict.value

@@ -34,21 +34,31 @@ def innovations(result: Replay) -> Figure | None:
 
 
 def from_above(result: Replay, scored: Score | None) -> Figure:
-    """A filter that ran away is cut off at the edge of what was measured."""
+    """A filter that ran away is cut off at the edge of what was measured, and shown whole in a second panel."""
     figure = Figure((10, 6), dpi=DPI, layout="constrained")
-    axes, poses = figure.add_subplot(xlabel="x [m]", ylabel="y [m]"), result.log.poses
-    if poses is not None:
-        axes.plot(*_few(poses.positions_m)[:, :2].T, ".", color=_FAINT, markersize=3, label="poses")
+    path_m = _few(result.estimates.positions_m)[:, :2]
+    measured = [track.positions_m[:, :2] for track in (result.log.poses, scored and scored.truth) if track]
+    measured_m = np.concatenate(measured or [path_m])
+    lower_m, upper_m = measured_m.min(0), measured_m.max(0)
+    is_far = np.abs(path_m - (lower_m + upper_m) / 2).max(1) > (upper_m - lower_m).max() + 0.5
+    panels = figure.subplots(1, 1 + is_far.any(), squeeze=False)[0]
+    _draw_paths(panels[0], result, scored, np.where(is_far[:, None], np.nan, path_m))
+    if is_far.any():
+        _draw_paths(panels[1], result, scored, path_m)
+        panels[0].set_title("Near what was measured")
+        panels[1].set_title(f"The estimate ran away for {max(is_far.mean(), 0.01):.0%} of the log", color=_BAD)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    return figure
+
+
+def _draw_paths(axes: Axes, result: Replay, scored: Score | None, path_m: Array) -> None:
+    if result.log.poses is not None:
+        axes.plot(*_few(result.log.poses.positions_m)[:, :2].T, ".", color=_FAINT, markersize=3, label="poses")
     if scored is not None:
         axes.plot(*_few(scored.truth.positions_m)[:, :2].T, color=INK, linewidth=1.6, label="truth")
-    path_m = _few(result.estimates.positions_m)[:, :2].copy()
-    if axes.lines:
-        lower_m, upper_m = axes.dataLim.get_points()
-        path_m[np.abs(path_m - (lower_m + upper_m) / 2).max(1) > (upper_m - lower_m).max() + 0.5] = np.nan
     axes.plot(*path_m.T, color=ACCENT, linewidth=0.9, label="estimate")
+    axes.set(xlabel="x [m]", ylabel="y [m]")
     axes.set_aspect("equal", "datalim")
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    return figure
 
 
 def bounds(result: Replay, scored: Score | None) -> Figure:

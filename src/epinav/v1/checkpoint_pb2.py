@@ -16,7 +16,7 @@ from epinav.v1 import costmap_pb2 as epinav_dot_v1_dot_costmap__pb2
 from epinav.v1 import types_pb2 as epinav_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65pinav/v1/checkpoint.proto\x12\tepinav.v1\x1a\x17\x65pinav/v1/costmap.proto\x1a\x15\x65pinav/v1/types.proto\"\xa7\x01\n\nCheckpoint\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\r\n\x05owner\x18\x02 \x01(\t\x12\r\n\x05\x65poch\x18\x03 \x01(\x04\x12\x15\n\rlease_until_s\x18\x04 \x01(\x01\x12\x10\n\x08sequence\x18\x05 \x01(\x04\x12\x12\n\nsetup_hash\x18\x06 \x01(\t\x12&\n\x05state\x18\x07 \x01(\x0b\x32\x17.epinav.v1.SettledState\"\x83\x02\n\x0cSettledState\x12\x0f\n\x07stamp_s\x18\x01 \x01(\x01\x12\r\n\x05order\x18\x02 \x01(\r\x12\x0c\n\x04mean\x18\x03 \x03(\x01\x12\x12\n\ncovariance\x18\x04 \x03(\x01\x12\x0e\n\x06\x65xtras\x18\x05 \x03(\x01\x12\x15\n\rbias_landmark\x18\x06 \x01(\x05\x12\x11\n\tbias_pose\x18\x07 \x03(\x01\x12\x0f\n\x07\x66used_s\x18\x08 \x01(\x01\x12\x13\n\x06\x64igest\x18\t \x01(\rH\x00\x88\x01\x01\x12#\n\x07\x64ispute\x18\n \x01(\x0b\x32\x12.epinav.v1.Dispute\x12!\n\x06motion\x18\x0b \x01(\x0b\x32\x11.epinav.v1.MotionB\t\n\x07_digest\"Q\n\x07\x44ispute\x12\x0f\n\x07since_s\x18\x01 \x01(\x01\x12\x12\n\nrejections\x18\x02 \x01(\r\x12!\n\x08offset_m\x18\x03 \x01(\x0b\x32\x0f.epinav.v1.Vec3\"K\n\tStoredMap\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12&\n\tlandmarks\x18\x02 \x03(\x0b\x32\x13.epinav.v1.Landmark\"R\n\x0fStoredElevation\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\'\n\televation\x18\x02 \x01(\x0b\x32\x14.epinav.v1.Elevationb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65pinav/v1/checkpoint.proto\x12\tepinav.v1\x1a\x17\x65pinav/v1/costmap.proto\x1a\x15\x65pinav/v1/types.proto\"\xa7\x01\n\nCheckpoint\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\r\n\x05owner\x18\x02 \x01(\t\x12\r\n\x05\x65poch\x18\x03 \x01(\x04\x12\x15\n\rlease_until_s\x18\x04 \x01(\x01\x12\x10\n\x08sequence\x18\x05 \x01(\x04\x12\x12\n\nsetup_hash\x18\x06 \x01(\t\x12&\n\x05state\x18\x07 \x01(\x0b\x32\x17.epinav.v1.SettledState\"\x92\x02\n\x0cSettledState\x12\x0f\n\x07stamp_s\x18\x01 \x01(\x01\x12\r\n\x05order\x18\x02 \x01(\r\x12\x0c\n\x04mean\x18\x03 \x03(\x01\x12\x12\n\ncovariance\x18\x04 \x03(\x01\x12\x0e\n\x06\x65xtras\x18\x05 \x03(\x01\x12\x15\n\rbias_landmark\x18\x06 \x01(\x05\x12\x11\n\tbias_pose\x18\x07 \x03(\x01\x12\x0f\n\x07\x66used_s\x18\x08 \x01(\x01\x12\x13\n\x06\x64igest\x18\t \x01(\rH\x00\x88\x01\x01\x12#\n\x07\x64ispute\x18\n \x01(\x0b\x32\x12.epinav.v1.Dispute\x12!\n\x06motion\x18\x0b \x01(\x0b\x32\x11.epinav.v1.Motion\x12\r\n\x05trail\x18\x0c \x03(\x01\x42\t\n\x07_digest\"Q\n\x07\x44ispute\x12\x0f\n\x07since_s\x18\x01 \x01(\x01\x12\x12\n\nrejections\x18\x02 \x01(\r\x12!\n\x08offset_m\x18\x03 \x01(\x0b\x32\x0f.epinav.v1.Vec3\"K\n\tStoredMap\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12&\n\tlandmarks\x18\x02 \x03(\x0b\x32\x13.epinav.v1.Landmark\"R\n\x0fStoredElevation\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\'\n\televation\x18\x02 \x01(\x0b\x32\x14.epinav.v1.Elevationb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -26,11 +26,11 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_CHECKPOINT']._serialized_start=90
   _globals['_CHECKPOINT']._serialized_end=257
   _globals['_SETTLEDSTATE']._serialized_start=260
-  _globals['_SETTLEDSTATE']._serialized_end=519
-  _globals['_DISPUTE']._serialized_start=521
-  _globals['_DISPUTE']._serialized_end=602
-  _globals['_STOREDMAP']._serialized_start=604
-  _globals['_STOREDMAP']._serialized_end=679
-  _globals['_STOREDELEVATION']._serialized_start=681
-  _globals['_STOREDELEVATION']._serialized_end=763
+  _globals['_SETTLEDSTATE']._serialized_end=534
+  _globals['_DISPUTE']._serialized_start=536
+  _globals['_DISPUTE']._serialized_end=617
+  _globals['_STOREDMAP']._serialized_start=619
+  _globals['_STOREDMAP']._serialized_end=694
+  _globals['_STOREDELEVATION']._serialized_start=696
+  _globals['_STOREDELEVATION']._serialized_end=778
 # @@protoc_insertion_point(module_scope)

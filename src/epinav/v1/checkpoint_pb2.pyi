@@ -26,7 +26,7 @@ class Checkpoint(_message.Message):
     def __init__(self, format_version: _Optional[int] = ..., owner: _Optional[str] = ..., epoch: _Optional[int] = ..., lease_until_s: _Optional[float] = ..., sequence: _Optional[int] = ..., setup_hash: _Optional[str] = ..., state: _Optional[_Union[SettledState, _Mapping]] = ...) -> None: ...
 
 class SettledState(_message.Message):
-    __slots__ = ("stamp_s", "order", "mean", "covariance", "extras", "bias_landmark", "bias_pose", "fused_s", "digest", "dispute", "motion")
+    __slots__ = ("stamp_s", "order", "mean", "covariance", "extras", "bias_landmark", "bias_pose", "fused_s", "digest", "dispute", "motion", "trail")
     STAMP_S_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
     MEAN_FIELD_NUMBER: _ClassVar[int]
@@ -38,6 +38,7 @@ class SettledState(_message.Message):
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     DISPUTE_FIELD_NUMBER: _ClassVar[int]
     MOTION_FIELD_NUMBER: _ClassVar[int]
+    TRAIL_FIELD_NUMBER: _ClassVar[int]
     stamp_s: float
     order: int
     mean: _containers.RepeatedScalarFieldContainer[float]
@@ -49,7 +50,8 @@ class SettledState(_message.Message):
     digest: int
     dispute: Dispute
     motion: _types_pb2.Motion
-    def __init__(self, stamp_s: _Optional[float] = ..., order: _Optional[int] = ..., mean: _Optional[_Iterable[float]] = ..., covariance: _Optional[_Iterable[float]] = ..., extras: _Optional[_Iterable[float]] = ..., bias_landmark: _Optional[int] = ..., bias_pose: _Optional[_Iterable[float]] = ..., fused_s: _Optional[float] = ..., digest: _Optional[int] = ..., dispute: _Optional[_Union[Dispute, _Mapping]] = ..., motion: _Optional[_Union[_types_pb2.Motion, _Mapping]] = ...) -> None: ...
+    trail: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, stamp_s: _Optional[float] = ..., order: _Optional[int] = ..., mean: _Optional[_Iterable[float]] = ..., covariance: _Optional[_Iterable[float]] = ..., extras: _Optional[_Iterable[float]] = ..., bias_landmark: _Optional[int] = ..., bias_pose: _Optional[_Iterable[float]] = ..., fused_s: _Optional[float] = ..., digest: _Optional[int] = ..., dispute: _Optional[_Union[Dispute, _Mapping]] = ..., motion: _Optional[_Union[_types_pb2.Motion, _Mapping]] = ..., trail: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Dispute(_message.Message):
     __slots__ = ("since_s", "rejections", "offset_m")
