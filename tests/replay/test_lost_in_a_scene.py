@@ -124,6 +124,12 @@ def test_small_innovations_do_not_excuse_a_loss_or_a_steady_error(whitened, lost
     assert verdict in judge(outcomes, 0, 10).verdict
 
 
+def test_an_inconsistent_verdict_also_tells_of_the_blind_stretch():
+    steady = Innovation(np.ones(1), 0)
+    outcomes = [Outcome(Sensor.CAMERA, n / 10, n, Verdict.FUSED, 1, 0, steady, is_blind=n > 50) for n in range(100)]
+    assert "errors persist; the filter ran on the IMU alone for 30%" in judge(outcomes, 0, 10).verdict
+
+
 def test_the_view_from_above_shows_a_runaway():
     log, truth = INSIDE
     result = replay(log, Settings(imu=ImuTuning(0.02, 0.003, 0.0)))

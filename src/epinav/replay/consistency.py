@@ -21,6 +21,10 @@ HIGHEST_NIS, BAD_NIS, LOWEST_NIS = 2.0, 3.0, 0.3
 _MOST_BAD_SHARE, _MOST_CORRELATION, _MOST_UNAIDED_SHARE = 0.1, 0.5, 0.5
 _MOST_BLIND_SHARE, _STEADY_CORRELATION = 0.1, 0.8
 _SHORTEST_STRETCH_S = 1.0
+_BLIND = (
+    "the filter ran on the IMU alone for {:.0%} of the log. "
+    "Frames tell it nothing while its estimate is outside what the model knows, so it may be lost"
+)
 _PARTS = {
     "position": (Sensor.GPS, slice(3)),
     "attitude": (Sensor.GPS, slice(3, 6)),
@@ -88,15 +92,12 @@ def judge(outcomes: Sequence[Outcome], first_s: float, last_s: float) -> Consist
     blind_share = unaided_share - _share_without(fused, first_s, last_s)
     telling = {name: check for name, check in checks.items() if check.count >= FEWEST}
     faults = [fault for name, check in telling.items() for fault in _faults(name, check)] + _losses(fused, first_s)
+    blindness = [_BLIND.format(unaided_share)] * (blind_share > _MOST_BLIND_SHARE)
     status: Literal["consistent", "inconsistent", "cautious", "unchecked"]
     if faults:
-        status, why = "inconsistent", f"do not trust the covariance; {faults[0]}"
-    elif blind_share > _MOST_BLIND_SHARE:
-        status, why = (
-            "unchecked",
-            f"the filter ran on the IMU alone for {unaided_share:.0%} of the log. Frames tell it nothing "
-            "while its estimate is outside what the model knows, so it may be lost",
-        )
+        status, why = "inconsistent", "; ".join(["do not trust the covariance", faults[0], *blindness])
+    elif blindness:
+        status, why = "unchecked", blindness[0]
     elif not telling:
         status, why = "unchecked", f"fewer than {FEWEST} measurements could be compared with the belief"
     elif unaided_share > _MOST_UNAIDED_SHARE:
