@@ -86,6 +86,13 @@ def test_wrong_labels_fail_an_evaluation_and_names_stay_text(runs, tmp_path, cap
     assert "&lt;b&gt;shifted" in page
 
 
+def test_labels_from_another_origin_fail_an_evaluation(runs, tmp_path):
+    far = relabelled(runs, tmp_path / "far", lambda rows: [(n, x, float(y) + 50) for n, x, y in rows])
+    assert "100% of the poses are outside its range in y" in evaluate_model(Model("runs/floor-model"), far).failures[0]
+    with pytest.raises(InputError, match="rows of finite x,y"):
+        Model("runs/floor-model").cartesian_sd([[1, 2, 3]])
+
+
 def test_a_dataset_too_small_is_refused(runs, tmp_path, capsys):
     small = relabelled(runs, tmp_path / "small", lambda rows: rows[:50])
     assert "it has 50 images, and needs 200" in refusal(capsys, "train", small, "--out", tmp_path / "out")

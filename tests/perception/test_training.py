@@ -6,13 +6,13 @@ import pytest
 from epinav.core.belief import Belief, Verdict
 from epinav.core.camera import Camera
 from epinav.core.dataset import Dataset, Domain, Shots
-from epinav.core.pose_space import PoseSpace
+from epinav.core.pose_space import CARTESIAN_AXES, PoseSpace
 from epinav.core.sensors import Frame
 from epinav.core.track import Landmark
 from epinav.filtering.filter import Filter
 from epinav.models.field import UncertaintyField
 from epinav.perception.field_fit import Errors, Evidence, fit_field
-from epinav.perception.field_stages import Measurements, calibrated_field
+from epinav.perception.field_stages import Measurements, calibrated_field, trusted_domain
 from epinav.perception.novelty import Novelty, PoseMetric
 from epinav.perception.optimise import Budget
 from epinav.perception.perceiver import Perceiver
@@ -100,3 +100,23 @@ def test_the_cycle_counts_in_full_when_the_network_is_too_slow_to_run_it_everywh
     )
     field = UncertaintyField(weights, 3 * wanted.lower, 3 * wanted.upper)
     assert field.factor(np.array([[0.0], [0.8]])).ravel() == pytest.approx([0.5, 0.01], rel=0.4)
+
+
+def test_a_hole_is_found_in_data_that_fills_little_of_six_axes():
+    """A ring of level flight. The cycle errs only inside it."""
+    rng, space = np.random.default_rng(0), PoseSpace(CARTESIAN_AXES)
+    upper = np.array([6, 6, 0.8, 0.1, 0.1, np.pi])
+    wanted, metric = Domain(space, Camera(), 1, -upper, upper), PoseMetric(np.repeat([0.4, 0.1], 3), space.is_angle)
+    poses = rng.uniform(-upper, upper, (4000, 6)) * (1, 1, 1, 0.2, 0.2, 1)
+    poses = poses[np.abs(np.hypot(*poses.T[:2]) - 4.6) < 1.4]
+    made, blank = Errors(poses, rng.normal(0, 0.02, poses.shape)), Shots(np.zeros((len(poses), 1, 1, 1)), poses)
+    guessing, never = Guessing(space, metric, lambda _: poses, [blank]), Rise(np.full(6, 1e9), np.ones(6))
+    measured = Measurements(made, made, made, Novelty.of(metric, poses[::2], poses[1::2]), guessing, never)
+
+    def cycle(at):
+        return at + np.where(np.hypot(*at.T[:2]) < 3, 0.5, 0.02)[:, None]
+
+    weights = calibrated_field(wanted, measured, cycle, 24_000, 3 / upper, lambda: (Budget(600), lambda _: None), rng)
+    trusted = trusted_domain(wanted)
+    middle, ring = UncertaintyField(weights, trusted.lower, trusted.upper).factor(np.eye(6)[:1] * [[0], [4.6]])[:, 0, 0]
+    assert middle > 0.25 > 0.05 > ring

@@ -8,6 +8,7 @@ import typer
 from epinav.cli.camera_option import CameraMountOption
 from epinav.cli.common import JsonOption, ModelOption, OverwriteOption, progress
 from epinav.cli.dataset_options import ImageTopic, PoseTopic, dataset_options
+from epinav.cli.trainers.pose import LEVELLED
 
 
 def evaluate(
@@ -42,11 +43,12 @@ def evaluate(
     columns = (result.median_error, result.rms_error, result.rms_sd)
     lines = [
         f"Calibration FAILED: {'; '.join(result.failures)}" if result.failures else "Calibration passed",
-        f"  {f'{result.images} images':<16}{'median error':>14}{'RMS error':>14}{'RMS sd':>14}{'in 95%':>10}",
+        f"  {f'{result.images} images; m, rad':<22}{'median error':>14}{'RMS error':>14}{'RMS sd':>14}{'in 95%':>10}",
         *(
-            f"  {axis:<16}{''.join(f'{column[axis]:14.4g}' for column in columns)}{share:10.1%}"
+            f"  {axis:<22}{''.join(f'{column[axis]:14.4g}' for column in columns)}{share:10.1%}"
             for axis, share in result.coverage_95.items()
         ),
+        *[LEVELLED] * (loaded.space.level is not None),
     ]
     print(result.model_dump_json(indent=2) if as_json else "\n".join(lines))
     typer.echo(f"Report: {(folder / REPORT_FILE).resolve()}", err=as_json)

@@ -12,7 +12,7 @@ import numpy as np
 from epinav.core.dataset import Dataset, Domain, StoredShots
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.formats.output_folder import writing_to
+from epinav.formats.output_folder import require_free, writing_to
 from epinav.learning.domains import domain_around, domain_of
 from epinav.learning.scratch import scratch_in
 from epinav.learning.source import DatasetOptions, Source, open_source
@@ -71,7 +71,8 @@ def train_model(
         domain = domain_of(source, conventions.observed_axes)
         network = FrozenNetwork(session, conventions, domain_around(domain, source, conventions.input_size))
     order = (source.images.poses.tobytes(), list(source.images.labels), domain, seed, graph, conventions)
-    with writing_to(out, overwrite) as folder, scratch_in(out, overwrite, *order) as scratch:
+    require_free(out, overwrite)
+    with scratch_in(out, overwrite, *order) as scratch, writing_to(out, overwrite) as folder:
         served = None if network is None else _dataset(source, network.domain, scratch, on_progress)
         if network is not None and served is not None:
             on_progress("checking the network against the labels", 0)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import ArrayLike
 
 from epinav.core.camera import Camera
 from epinav.core.dataset import Domain
@@ -67,9 +68,12 @@ class Model(Bundle[Manifest]):
         for file_name in sorted({PERCEPTION_FILE, FIELD_FILE, *self.manifest.sha256}):
             self.read(file_name)
 
-    def cartesian_sd(self, cartesian_poses: Array) -> Array:
+    def cartesian_sd(self, cartesian_poses: ArrayLike) -> Array:
         """The field's sd on each of `space.cartesian_axes`, at poses in those axes, shape (count, axes)."""
-        poses = self.space.from_cartesian(cartesian_poses)
+        given, axes = np.asarray(cartesian_poses, float), self.space.cartesian_axes
+        if given.shape[1:] != (len(axes),) or not np.isfinite(given).all():
+            raise InputError(f"poses must be rows of finite {','.join(axes)}; got the shape {given.shape}")
+        poses = self.space.from_cartesian(given)
         sds = np.linalg.norm(self.space.cartesian_jacobian(poses) @ self.field.factor(poses), axis=2)
         if self.space.level is not None:  # near gimbal lock the linearised sd of roll and yaw has no bound
             sds[:, -3:] = np.minimum(sds[:, -3:], _ANY_ANGLE_SD)

@@ -18,8 +18,10 @@ from epinav.perception.layers import ExactLinear
 from epinav.perception.optimise import Budget, Progress, fit
 from epinav.perception.verdict import is_inlier, whitened
 
+IMAGINED_WEIGHT = 0.12
+"""Beside real errors at the same poses, imagined ones count this much."""
 _HIDDEN, _HIDDEN_WITH_WAVES, _WAVES = 40, 64, 48
-_BATCH, _IMAGINED_WEIGHT, _RESCALE_EVERY = 384, 0.12, 100
+_BATCH, _RESCALE_EVERY = 384, 100
 _LARGEST_SD = 0.7
 """As a share of the largest error that can be made at a pose."""
 _TAIL_DEGREES = 8.0
@@ -52,6 +54,7 @@ class Evidence:
     imagined_sd: Array
     imagined_blur: Array
     reach: Array
+    imagined_weight: float = IMAGINED_WEIGHT
 
 
 class _FieldNetwork(nn.Module):
@@ -142,7 +145,7 @@ def fit_field(
         surprise = _surprise(torch.cat([held_out, network.after_practice(practised), imagined]), made)
         # At the edge of a blind spot the likelihood hardly minds an sd far beyond any error that could be made.
         excess = (outputs[:, : len(reach)] - torch.log(_LARGEST_SD * (at.abs() + reach))).relu()
-        likelihood = surprise[:_BATCH].mean() + _IMAGINED_WEIGHT * surprise[_BATCH:].mean()
+        likelihood = surprise[:_BATCH].mean() + evidence.imagined_weight * surprise[_BATCH:].mean()
         return torch.as_tensor(likelihood + 20 * excess.square().mean())
 
     fit(network, loss, budget, progress, rate=1e-2, mixed_precision=False)

@@ -9,17 +9,20 @@ import numpy as np
 from epinav.core.dataset import Domain
 from epinav.core.geometry import Array
 from epinav.perception import field_fit
-from epinav.perception.field_fit import Errors, Evidence
+from epinav.perception.field_fit import IMAGINED_WEIGHT, Errors, Evidence
 from epinav.perception.novelty import Novelty, PoseMetric
 from epinav.perception.optimise import Budget, Progress
 from epinav.perception.unseen import Guessing, Rise
+from epinav.perception.verdict import spread_of
 
 Cycle = Callable[[Array], Array]
 """From poses to the poses read from their generated frames."""
 
 _SCENE_WIDENING = 3.0
 _IMAGINED, _FOREIGN_CYCLE = 24_000, 1.5
-_FIELD_DETAIL = 0.7
+_FIELD_DETAIL, _MOST_BLUR = 0.7, 0.7
+_PLENTY = 8000
+"""With fewer images than this, the field could learn each one's error by heart, so their poses are blurred more."""
 _SOONER_ALONE = 1.5
 """Withheld blocks have data on every side, and a real gap often does not. With no cycle, nothing else shows that."""
 _BESIDE_THE_CYCLE = 0.28
@@ -47,13 +50,14 @@ def trusted_domain(wanted: Domain) -> Domain:
     return dataclasses.replace(wanted, lower=centre - half_width, upper=centre + half_width)
 
 
-def metric_for(domain: Domain, errors: Array) -> PoseMetric:
+def metric_for(domain: Domain, real: Errors) -> PoseMetric:
     """In a scene a metre is a metre in any direction, and a radian is worth as much as it is read as well."""
     is_angle = domain.space.is_angle
     if domain.space.is_sight:
         return PoseMetric((domain.upper - domain.lower) / 2, is_angle)
-    log_sd = np.log(np.median(np.abs(errors), axis=0) + 1e-12)
-    return PoseMetric(np.exp([log_sd[is_angle == kind].mean() for kind in is_angle]), is_angle)
+    log_sd, spread = np.log(np.median(np.abs(real.errors), axis=0) + 1e-12), spread_of(domain.space, real.poses) + 1e-12
+    kinds = (is_angle == kind for kind in is_angle)
+    return PoseMetric(np.exp([np.average(log_sd[alike], weights=spread[alike]) for alike in kinds]), is_angle)
 
 
 def calibrated_field(
@@ -72,14 +76,29 @@ def calibrated_field(
     blur, reach = np.zeros((len(imagined.poses) + 1, domain.space.size)), (wanted.upper - wanted.lower) / 2
     if detail is not None:
         # Away from a scene's data, neither the exact place of an error nor its direction can be foreseen.
-        blur += np.append(novelty.usual, novelty(imagined.poses))[:, None] * novelty.metric.scale / domain.space.size
+        real_blur = novelty.usual * max(np.sqrt(_PLENTY / len(novelty.poses)), 1)
+        blur += np.append(real_blur, novelty(imagined.poses))[:, None] * novelty.metric.scale / domain.space.size
+        blur = np.minimum(blur, _MOST_BLUR * spread_of(domain.space, novelty.poses))
         largest = np.abs(domain.space.residual(imagined.poses, (wanted.upper + wanted.lower) / 2)) + reach
         errors, imagined_sd = (_any_way(sizes, novelty.metric, largest) for sizes in (imagined.errors, imagined_sd))
         imagined = Errors(imagined.poses, errors)
     evidence = Evidence(
-        measured.fitting, measured.scaling, measured.practised, blur[0], imagined, imagined_sd, blur[1:], reach
+        measured.fitting,
+        measured.scaling,
+        measured.practised,
+        blur[0],
+        imagined,
+        imagined_sd,
+        blur[1:],
+        reach,
+        _imagined_weight(domain),
     )
     return field_fit.fit_field(domain, evidence, None if detail is None else _FIELD_DETAIL * detail, *stage())
+
+
+def _imagined_weight(domain: Domain) -> float:
+    """With more axes, a hole in a scene's data gets a smaller share of the imagined poses."""
+    return IMAGINED_WEIGHT * (1 if domain.space.is_sight else max(domain.space.size / 2, 1) ** 3)
 
 
 def _anywhere(wanted: Domain, trusted: Domain, novelty: Novelty, rng: np.random.Generator) -> Array:
@@ -87,12 +106,14 @@ def _anywhere(wanted: Domain, trusted: Domain, novelty: Novelty, rng: np.random.
     size, space = trusted.space.size, trusted.space
     if space.is_sight:
         return rng.uniform(trusted.lower, trusted.upper, (_IMAGINED, size))
-    spread = [rng.uniform(box.lower, box.upper, (_IMAGINED // 4, size)) for box in (wanted, trusted)]
-    shares = np.exp(rng.uniform(np.log(0.03), 0, (_IMAGINED // 2, 1)))
-    steps = shares * (wanted.upper - wanted.lower) / 2 * rng.standard_normal((len(shares), size))
-    centre = (trusted.upper + trusted.lower) / 2
-    near = centre + space.residual(rng.choice(novelty.poses, len(steps)) + steps, centre)
-    return rng.permutation(np.vstack([*spread, np.clip(near, trusted.lower, trusted.upper)]))
+    count, centre = _IMAGINED // 4, (trusted.upper + trusted.lower) / 2
+    known, shares = rng.choice(novelty.poses, 3 * count), np.exp(rng.uniform(np.log(0.03), 0, (2 * count, 1)))
+    steps = shares * (wanted.upper - wanted.lower) / 2 * rng.standard_normal((2 * count, size))
+    moved = np.vstack([rng.uniform(wanted.lower, wanted.upper, (count, size)), known[count:] + steps])
+    # Data fills little of a space of many axes. A robot leaves it along one or two, and keeps the others usual.
+    moved = centre + space.residual(np.where(rng.random(moved.shape) < max(2 / size, 0.35), moved, known), centre)
+    far = rng.uniform(trusted.lower, trusted.upper, (count, size))
+    return rng.permutation(np.vstack([np.clip(moved, trusted.lower, trusted.upper), far]))
 
 
 def _imagined(
@@ -104,7 +125,8 @@ def _imagined(
     if cycle is not None:
         in_data = measured.scaling.poses[: most_cycles // 4]
         gain = field_fit.robust_sd(real.errors) / field_fit.robust_sd(space.residual(cycle(in_data), in_data))
-    if gain.min() < 1 / _FOREIGN_CYCLE and distances.any():  # among the data they would only blur the real errors
+    blurs_real_errors = gain.min() < 1 / _FOREIGN_CYCLE or _imagined_weight(domain) > IMAGINED_WEIGHT
+    if blurs_real_errors and distances.any():
         poses, distances = poses[distances > 0], distances[distances > 0]
     poses, distances = (poses, distances) if cycle is None else (poses[:most_cycles], distances[:most_cycles])
     guessed = measured.guessing.variance(poses)

@@ -126,7 +126,7 @@ class Study:
         fitting = self.errors(read, splits.fitting[: max(most // 2, _FEWEST_MEASURED)], shots)
         scaling = self.errors(read, splits.scaling[: max(most // 6, _FEWEST_MEASURED)], shots)
         practised = self.errors(read, splits.training[: max(most - len(fitting.poses), _FEWEST_MEASURED)], shots)
-        metric = metric_for(self.domain, fitting.errors)
+        metric = metric_for(self.domain, fitting)
         novelty = Novelty.of(metric, self.shots.poses[splits.training], fitting.poses)
         guessed = splits.training[: min(_GUESSES, max(most // 8, _FEWEST_MEASURED))]
         guessing = Guessing(self.space, metric, read, map(shots.__getitem__, _batches(guessed)))

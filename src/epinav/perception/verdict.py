@@ -14,7 +14,7 @@ from epinav.models.manifest import Accuracy
 OUTLIER_TAIL = 1e-4
 LEAST_COVERAGE = 0.88
 """Of 95% intervals. A field fails only if its coverage is below this by more than chance explains."""
-_MOST_CAUTION = 5.0
+_MOST_CAUTION, _MOST_OUTSIDE = 5.0, 0.25
 _GUESSING_SHARE = 0.8
 
 
@@ -77,14 +77,25 @@ class Assessment:
             outlier_share=round(1 - np.mean(is_inlier(white)), 4),
         )
 
+    @property
+    def least_coverage(self) -> float:
+        """`LEAST_COVERAGE`, less what chance explains among this many independent images."""
+        chance = 2.5 * np.sqrt(LEAST_COVERAGE * (1 - LEAST_COVERAGE) / len(np.unique(self.blocks)))
+        return float(LEAST_COVERAGE - chance)
+
     def failures(self) -> tuple[str, ...]:
         """Why the field cannot be trusted on these images, if it cannot."""
-        chance = 2.5 * np.sqrt(LEAST_COVERAGE * (1 - LEAST_COVERAGE) / len(np.unique(self.blocks)))
+        if (outside := np.mean(self.field.outside(self.poses) >= 1)) > _MOST_OUTSIDE:
+            beyond = np.abs(self.space.residual(self.poses, self.field.centre)) > self.field.half_width
+            axis = self.space.axes[beyond.sum(0).argmax()]
+            return (
+                f"{outside:.0%} of the poses are outside its range in {axis}: check their origin, units and mounting",
+            )
         caution = norm.ppf(0.75) / np.median(np.abs(self.errors) / self.sds, axis=0).clip(1e-9)
         reasons = [
             f"the 95% intervals of {axis} hold only {share:.0%} of its errors"
             for axis, share in zip(self.space.axes, self.coverage(), strict=True)
-            if share < LEAST_COVERAGE - chance
+            if share < self.least_coverage
         ]
         if caution.min() > _MOST_CAUTION:
             reasons.append(f"its sds are at least {min(caution.min(), 1000):.0f} times too large on every axis")

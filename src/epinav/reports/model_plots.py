@@ -72,7 +72,7 @@ def scene_blind_spots(model: Model, assessment: Assessment) -> Figure:
     errors = np.linalg.norm(assessment.errors[:: 1 + len(assessment.poses) // _MOST_DOTS, measured], axis=1)
     labels = [f"{space.axes[index]} [{unit_of(model, index)}]" for index in shown]
     quantity = "angle error [rad]" if space.is_angle.all() else "position error [m]"
-    figure = Figure((10, 4.6), dpi=DPI, layout="constrained")
+    figure = Figure((10, 5), dpi=DPI, layout="compressed")
     if len(shown) == 1:
         axes = figure.add_subplot(xlabel=labels[0], ylabel=quantity, yscale="log")
         axes.plot(tested[:, 0], errors, ".", markersize=3, label="measured")
@@ -83,16 +83,18 @@ def scene_blind_spots(model: Model, assessment: Assessment) -> Figure:
     colours = {"cmap": "YlOrBr", "norm": LogNorm(np.quantile(expected, 0.01) / 1.5, expected.max())}
     image = field_axes.imshow(expected.reshape(_CELLS, -1), origin="lower", extent=tuple(ends.T.ravel()), **colours)
     _dots(error_axes, data[:: 1 + len(data) // _MOST_DOTS, shown], s=2, c="#b8c0cc", label="training poses")
-    _dots(error_axes, tested[:, shown], s=12, c=errors.clip(1e-12), **colours)
+    _dots(error_axes, tested[:, shown], s=12, c=errors.clip(1e-12), edgecolors=INK, **colours)
     aspect = "equal" if not space.is_angle[shown].any() and np.ptp(np.log(np.ptp(ends, axis=0))) < 1.5 else "auto"
     field_axes.set(title="Expected", xlabel=labels[0], ylabel=labels[1], aspect=aspect)
+    field_axes.ticklabel_format(style="plain", useOffset=False)
+    field_axes.locator_params("x", nbins=4)
     error_axes.set(title="Measured, over the training poses in grey", xlabel=labels[0], aspect=aspect)
     _plain_log_ticks(figure.colorbar(image, ax=figure.axes, label=quantity, shrink=0.8).ax.yaxis)
     return figure
 
 
 def _dots(axes: Axes, points: Array, **style: Any) -> None:
-    axes.scatter(points[:, 0], points[:, 1], linewidths=0, **style)
+    axes.scatter(points[:, 0], points[:, 1], linewidths=0.15 * ("edgecolors" in style), **style)
 
 
 def _plain_log_ticks(*scales: Axis) -> None:

@@ -32,6 +32,7 @@ def write_model_report(
         "failures": model.failures if failures is None else failures,
         "accuracy": assessment.accuracy(),
         "rows": axis_rows(model, assessment),
+        "least_coverage": assessment.least_coverage,
         "rank": assessment.rank_correlation,
         "calibration": model_plots.calibration(assessment),
         "is_gate": is_gate,

@@ -36,8 +36,9 @@ def views_of(perceiver: Perceiver, shots: Shots) -> list[View]:
         expected = [f"{sd:.2f} m" for sd in sds]
     else:
         sds, unit = (np.sqrt(covariances.trace(axis1=1, axis2=2)), "rad") if space.is_angle.all() else (sds, "m")
+        cartesian = space.to_cartesian(shots.poses)
         order, expected = np.argsort(sds), [f"{sd:.3g} {unit}" for sd in sds]
-        places = [", ".join(map("{} {:.2f}".format, space.axes, pose)) for pose in shots.poses]
+        places = [", ".join(map("{} {:.2f}".format, space.cartesian_axes, pose)) for pose in cartesian]
     picks = order[np.unique(np.linspace(0, len(order) - 1, _SHOWN).round().astype(int))]
     captions = [f"{places[pick]}: expect {expected[pick]}" for pick in picks]
     return list(map(View, shots.frames[picks], perceiver.generate(shots.poses[picks]), captions))

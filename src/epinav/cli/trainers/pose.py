@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BUILT_IN = ("sim:epistemic", "sim:epistemic-right", "sim:aleatoric", "sim:full")
 FOLDER = "images and poses.csv, an AirSim recording, a ROS bag"
+LEVELLED = "These angles are about the axis that the camera mostly turns around, and not those of your table."
 FEWEST_IMAGES, _USUAL_IMAGES, MOST_IMAGES = 2000, 80_000, 400_000
 _IMAGES_PER_MINUTE = 8000
 """Rendering this many takes about an eighth of the minute."""
@@ -45,9 +46,11 @@ def summary_of(model: Model) -> list[str]:
     accuracy, calibration = model.manifest.accuracy, model.manifest.calibration
     lines = [
         f"Calibration FAILED: {'; '.join(model.failures)}" if model.failures else "Calibration passed",
-        "Median error: " + ", ".join(f"{axis} {error:.4f}" for axis, error in accuracy.median_error.items()),
+        "Median error on each axis that it reads [m, rad]: "
+        + ", ".join(f"{axis} {error:.4f}" for axis, error in accuracy.median_error.items()),
         f"Inside the 95% region: {accuracy.coverage_95:.1%} of {accuracy.images} held-out images",
     ]
+    lines += [LEVELLED] * (model.space.level is not None)
     if calibration and calibration.without_cycle:
         lines.append(
             f"No usable generator: {calibration.without_cycle}. The field is from held-out errors and distance."
