@@ -177,6 +177,10 @@ def test_an_airsim_recording_is_turned_upright(tmp_path):
     camera = read_posed_images(tmp_path).facts.camera
     found = (camera.horizontal_fov_rad, camera.uptilt_rad, *camera.offset_m)
     assert found == pytest.approx((np.pi / 3, -np.pi / 2, 0.3, 0, -0.1))
+    front["Gimbal"] = {"Stabilization": 1}
+    (tmp_path / "settings.json").write_text(json.dumps({"Vehicles": {"Drone": {"Cameras": {"front_center": front}}}}))
+    with pytest.raises(InputError, match="does not turn with the body"):
+        read_posed_images(tmp_path)
     (tmp_path / "settings.json").write_text("{}")
     with pytest.raises(InputError, match="no camera '0' on 'Drone'"):
         read_posed_images(tmp_path)

@@ -166,10 +166,12 @@ def _airsim_camera(path: Path, vehicle: str, camera: str) -> Camera | None:
     text = "\n".join(read_lines(path))
     with naming(path):
         vehicles = read_settings(text)
-        cameras = next((each.cameras for each in vehicles if vehicle in (each.name, "")), {})
+        cameras, unusable = next(((v.cameras, v.unusable) for v in vehicles if vehicle in (v.name, "")), ({}, {}))
         names = [name for name in (camera, *FRONT_ALIASES * (camera in FRONT_ALIASES)) if name in cameras]
         if not names:
             raise InputError(f"it has no camera {camera!r} on {vehicle!r}, so it is not this recording's")
+        if names[0] in unusable:
+            raise InputError(f"its camera {names[0]!r} {unusable[names[0]]}")
     return cameras[names[0]]
 
 
