@@ -20,7 +20,7 @@ from epinav.v1.planner_pb2 import PlanRequest, PlanResponse
 from ..common.logs import log
 from .solver import STOP
 
-_LOOK_EVERY_MS = 5
+_LOOK_EVERY_MS = 15
 _STUCK_S = 5.0
 """A solver that has not answered this long after being told to stop is killed."""
 
