@@ -2,6 +2,8 @@
 epinav_costmap:
   ros__parameters:
     layer: elevation
+    map_frames: [odom, map, world] # the first must be one that the robot has
+    stale_s: 2.0 # over the mapper's period plus its latency; this suits 1 Hz
     robot: # a Go1 under our own blind trot
       length_m: 0.65
       width_m: 0.3

@@ -1,7 +1,9 @@
 # Merge these into the robot's own Nav2 parameters. The other layers' names are those of nav2_bringup.
+# The lists `plugins` and `filters` replace yours, so your static_layer and your own filters are dropped.
 #
 # By default Nav2 takes graded and unknown cells as free, and lets a laser that passes over a hole clear it.
-# combination_method 2 keeps unknown cells unknown.
+# combination_method 2 keeps unknown cells unknown, but drops the laser's obstacles on them too.
+# inflate_around_unknown then makes each one lethal and inflates it. Neither is safe without the other.
 global_costmap:
   global_costmap:
     ros__parameters:
@@ -22,6 +24,8 @@ global_costmap:
         map_subscribe_transient_local: true
       obstacle_layer:
         combination_method: 2
+      inflation_layer:
+        inflate_around_unknown: true
       filters: [terrain_speed]
       terrain_speed:
         plugin: nav2_costmap_2d::SpeedFilter
@@ -45,6 +49,8 @@ local_costmap:
         map_subscribe_transient_local: true
       voxel_layer:
         combination_method: 2
+      inflation_layer:
+        inflate_around_unknown: true
 
 planner_server:
   ros__parameters:

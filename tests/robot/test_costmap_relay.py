@@ -82,6 +82,27 @@ def test_silence_or_a_jump_of_the_nodes_own_clock_withdraws_it_once(relay, healt
     assert relay.check(now_s) is None and cause in health.summary()[1]
 
 
+@pytest.mark.parametrize("mapper_frame", [None, "base_link"])
+def test_a_new_node_withdraws_the_costs_of_the_last_wherever_the_robot_is(relay, health, floor, mapper_frame):
+    assert health.summary() == (Level.ERROR, "costs: none yet")
+    costs = relay.take_map(floor(0.0, mapper_frame), 0.0) if mapper_frame else relay.check(0.0)
+    assert costs.frame == "odom" and np.abs(costs.occupancy.extent.bounds_m).min() > 1e6
+    assert (costs.occupancy.values == -1).all() and (costs.occupancy.speed_percent == 1).all()
+    assert relay.check(0.1) is None
+
+
+@pytest.mark.parametrize(("layer", "unknown"), [("elevation", 600), ("inpainted", 0)])
+def test_a_cell_with_no_value_in_a_basic_layer_is_unknown(floor, layer, unknown):
+    message = floor(0.0)
+    heights = message.data[0]
+    variance = SimpleNamespace(layout=heights.layout, data=np.repeat([np.nan, 0.0], 600))
+    message.layers, message.data = ["elevation", "variance", "inpainted"], [heights, variance, heights]
+    message.basic_layers = ["elevation", "variance"]
+    values = read_grid_map(message, layer).values
+    assert np.isnan(values).sum() == np.isnan(values[15:]).sum() == unknown
+    assert np.isfinite(heights.data).all()
+
+
 def test_costs_follow_the_command_while_it_is_fresh_and_moving(relay, health, floor):
     seen = []
     for step, command in enumerate([twist(0.32), twist(0.36), twist(1.4, 0.5), twist(0.0, 1.0), twist(0.8), None]):
@@ -124,6 +145,8 @@ def test_the_example_settings_agree_with_the_node():
     for costmap in costmaps:
         assert np.ptp(yaml.safe_load(costmap["footprint"]), axis=0).tolist() == [robot.length_m, robot.width_m]
         assert costmap["lethal_cost_threshold"] == LETHAL
+        assert costmap["plugins"][-1] == "inflation_layer" and costmap["inflation_layer"]["inflate_around_unknown"]
+    assert ours["epinav_costmap"]["ros__parameters"]["stale_s"] > 1.5, "a mapper at 1 Hz, and its latency"
     assert costmaps[0]["terrain_speed"]["filter_info_topic"] == info["filter_info_topic"]
 
 

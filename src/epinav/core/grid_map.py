@@ -13,16 +13,28 @@ _MOST_TURN_RAD = 1e-4
 
 
 def read_grid_map(message: Any, layer: str = "elevation", option: str = "--layer") -> Grid:
-    """A GridMap is a ring buffer whose rows run along -x and columns along -y, from a corner set by its centre."""
+    """A cell is unknown where a basic layer is, unless `layer` is a derived one, which may be there to fill holes."""
     if layer not in message.layers or len(message.data) != len(message.layers):
         raise InputError(f"the GridMap has no layer {layer!r}: choose with {option} from {', '.join(message.layers)}")
-    info, array = message.info, message.data[list(message.layers).index(layer)]
-    turn = info.pose.orientation
+    turn = message.info.pose.orientation
     turn_rad = 2 * math.atan2(math.hypot(turn.x, turn.y, turn.z), abs(turn.w))
     if not turn_rad <= _MOST_TURN_RAD:
         raise InputError(
             f"the GridMap is rotated by {math.degrees(turn_rad):.3g} degrees; it must lie along its frame's axes"
         )
+    heights = _layer(message, layer)
+    if layer == "elevation" or layer in message.basic_layers:
+        for name in sorted(set(message.basic_layers) & set(message.layers) - {layer}):
+            basic = _layer(message, name)
+            if basic.extent != heights.extent:
+                raise InputError(f"the GridMap's layers {layer!r} and {name!r} differ in size")
+            heights.values[~np.isfinite(basic.values)] = np.nan
+    return heights
+
+
+def _layer(message: Any, layer: str) -> Grid:
+    """A GridMap is a ring buffer whose rows run along -x and columns along -y, from a corner set by its centre."""
+    info, array = message.info, message.data[list(message.layers).index(layer)]
     sizes = {dimension.label: dimension.size for dimension in array.layout.dim}
     if sorted(sizes) != ["column_index", "row_index"] or math.prod(sizes.values()) != len(array.data):
         raise InputError(

@@ -40,6 +40,9 @@ class Health:
     def note(self, subject: str, text: object, level: Level = Level.ERROR) -> None:
         self._troubles[subject] = Trouble(level, f"{subject}: {text}")
 
+    def clear(self, subject: str) -> None:
+        self._troubles.pop(subject, None)
+
     def troubles(self) -> dict[str, Trouble]:
         """By subject, the worst first."""
         shown = (pair for pair in self._troubles.items() if time.monotonic() < pair[1].noted_s + SHOWN_S)
@@ -50,8 +53,8 @@ class Health:
         return max((t.level for t in troubles), default=Level.OK), "; ".join(t.text for t in troubles) or "ok"
 
     def news(self) -> list[Trouble]:
-        """For a log: the subjects that have come up or cleared since the last call."""
+        """For a log: the subjects that have come or gone since the last call. One that has gone may not be mended."""
         troubles, told = self.troubles(), self._told
         self._told = set(troubles)
-        cleared = [Trouble(Level.OK, f"{subject}: ok") for subject in sorted(told - self._told)]
+        cleared = [Trouble(Level.OK, f"{subject}: no longer reported") for subject in sorted(told - self._told)]
         return [trouble for subject, trouble in troubles.items() if subject not in told] + cleared

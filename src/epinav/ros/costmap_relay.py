@@ -21,6 +21,8 @@ from epinav.ros.headers import require_frame, require_recent, seconds_of
 _COMMAND_STEPS = (0.1, 0.1, 0.2)
 """Commands are rounded to these, since the service can reuse work only under the same command."""
 _STANDING_MPS = 0.15
+_EVERYWHERE = Extent((-1e7, -1e7), 1e7, 2, 2)
+"""Nav2 keeps its last speed limit while the robot is off the mask, and a new node does not know where that is."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ class CostmapRelay:
         self._usual = CostSettings((usual,), parameters.cost, parameters.weight, parameters.robot)
         self._client = CostmapClient(parameters.address, parameters.credentials or None, parameters.timeout_s)
         self._commanded, self._command_s, self._map_s = self._usual, -math.inf, -math.inf
-        self._live: Costs | None = None
+        # Nav2 may still hold the costs of a node that was killed, so there is something to withdraw from the start.
+        self._live: Costs | None = Costs(parameters.map_frames[0], None, Occupancy.unknown(_EVERYWHERE))
+        health.note("costs", "none yet")
 
     def take_command(self, twist: Any, now_s: float) -> None:
         """A robot that stands, or turns on the spot, is about to walk, so it gets the usual velocity's costs."""
@@ -93,6 +97,7 @@ class CostmapRelay:
         self._health.figures.update(
             velocity=settings.commands[0], call_ms=round(1e3 * (time.perf_counter() - started_s))
         )
+        self._health.clear("costs")
         self._live = Costs(header.frame_id, header.stamp, occupancy)
         return self._live
 
