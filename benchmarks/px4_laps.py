@@ -51,7 +51,7 @@ class Lockstep:
         self.companion = example.Companion(px4, track.gates, start, remote, scenario.laps, vehicle)
         autopilot.step()
         deadline_s = time.monotonic() + 30
-        while "ODOMETRY" not in autopilot.latest:
+        while "position_sd_m" not in self.companion.health.figures:  # until the filter has answered
             assert time.monotonic() < deadline_s, self.companion.health.summary()
             time.sleep(0.05)
             self.companion.tick([])

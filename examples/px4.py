@@ -1,6 +1,7 @@
 """Fly a track on PX4: our belief goes to it as odometry, and our plans as offboard setpoints.
 
 It reads raw RGB frames on standard input. It sets off once the pilot has taken off and chosen Offboard.
+Never start it in flight: it takes the drone to be at rest at --start.
 docs/ros-drone.md has the PX4 parameters. This has never run against a real PX4.
 """
 
@@ -31,6 +32,7 @@ from epinav.robot.services import Remote
 
 TICK_S = 0.02
 APART_M, APART_RAD, OFF_PLAN_M = 0.75, 0.3, 2.0
+REMEDY = "land by hand, put the drone at --start, and run this again"
 VEHICLE = Vehicle(max_speed_mps=3.0, max_tilt_rad=0.35, max_body_rate_radps=(1.0, 1.0, 1.0))
 """Gentler than in a race, since PX4's position controller lags behind a plan."""
 
@@ -45,7 +47,7 @@ class Companion:
         request = partial(PlanRequest, landmarks=gates, frames=gates, floor_m=0.0, vehicle=vehicle)
         self.guide = Guide(self.planner, request, self.health)
         self.course = Course(gates * laps, self.guide, start)
-        self.localiser = Localiser(socket.gethostname()[:64], gates, vehicle, remote, self.health)
+        self.localiser = Localiser(socket.gethostname()[:64], gates, vehicle, remote, self.health, remedy=REMEDY)
         self.localiser.start_at(start_belief(start.position_m, quaternion_from_rpy([0, 0, start.yaw_rad])))
         self.has_hover = False
 

@@ -1,7 +1,8 @@
 # docs/ros-drone.md has every parameter of the estimation node.
 epinav_estimator:
   ros__parameters:
-    start: [-7.5, 2.8, 0.1, -0.36] # x, y, z and yaw, at rest
+    track: src/epinav/formats/tracks/meadow.csv # where the gates are; leave it out only for a model of one scene
+    start: [-7.5, 2.8, 0.1, -0.36] # x, y, z and yaw on that track, at rest
     imu_frame: base_link
     camera_frame: camera
     lens: warp # by camera_info; or scale, if the model was trained on this camera

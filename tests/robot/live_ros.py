@@ -104,6 +104,7 @@ def test_the_costmap_node(robot):
         command = as_launched(elevation_map="/mapper/map", use_sim_time="true")
         with node_process(*command, "-p", f"address:={server.address}", "-p", "timeout_s:=3") as process:
             robot.wait_for_clock(EPOCH_S)
+            robot.until(lambda: costs and speeds and is_unknown())
             for step, (column, row) in enumerate([(0, 0), (7, -3), (31, 22), (-40, 55)]):
                 robot.set_clock(EPOCH_S + step / 8)
                 elevation, wanted = window_with_marker(column, row), header("odom", robot.now_s)
@@ -118,7 +119,7 @@ def test_the_costmap_node(robot):
 
             assert robot.told("its frame is 'base_link'", lambda: send(frame="base_link")) == b"\x02"
             robot.until(is_unknown)
-            for now_s, cause in [(EPOCH_S + 2, "no usable elevation map"), (EPOCH_S - 60, "jumped back")]:
+            for now_s, cause in [(EPOCH_S + 3, "no usable elevation map"), (EPOCH_S - 60, "jumped back")]:
                 recover()
                 robot.set_clock(now_s)
                 robot.told(cause, robot.set_clock)
@@ -185,7 +186,7 @@ def test_the_estimation_node(robot, flight_services):
         given = {f"services.{name}": getattr(flight_services, name) for name in ("perception", "planner", "timeout_s")}
         given |= {"services.filter": kalman.address, "track": BUNDLED_TRACK, "use_sim_time": True, "imu_frame": "imu"}
         given |= {"start": [*(start.position_m + 0.08).tolist(), start.yaw_rad], "imu_rpy_rad": [np.pi, 0.0, 0.0]}
-        given |= {"keep_out_m": [-4, 6, 0, -2, 8, 5]}
+        given |= {"keep_out_m": [-4, 6, 0, -2, 8, 5], "most_sd_m": 5}  # so that odometry flows before any frame
         options = [word for name, value in given.items() for word in ("-p", f"{name}:={value}")]
         settings = "--params-file", EXAMPLES / "drone.yaml"
         stack.enter_context(node_process("-m", "epinav.ros.estimator", "--ros-args", *settings, *options))

@@ -76,6 +76,18 @@ def test_setpoints_are_each_others_derivatives(plan):
         assert np.abs(value[0] + 0.005 * rate.cumsum(0) - value).max() < 0.03 * np.ptp(value, axis=0).max()
 
 
+def test_nothing_moves_before_a_plan_begins(plan):
+    early = setpoint_at(plan, 0.2)
+    assert not np.any([*early.velocity_mps, *early.acceleration_mps2, early.yaw_rate_radps])
+    assert early.yaw_rad == pytest.approx(Setpoint.hover(Belief.at_rest([0, 0, 2], yaw_rad=3.0)).yaw_rad, abs=0.01)
+
+
+def test_a_follower_refuses_a_plan_that_begins_far_from_its_setpoint(plan):
+    follower = Follower(Setpoint(np.array([20.0, 20, 2]), 0.0))
+    assert not follower.follow(plan, now_s=0.1)
+    assert follower.setpoint(1.0).position_m.tolist() == [20, 20, 2]
+
+
 def test_a_follower_waits_for_a_plan_and_hovers_after_it(plan):
     follower = Follower(Setpoint(np.array([0.0, 0, 1]), 0.0))
     assert not follower.follow(plan, now_s=0.6), "it would jump"

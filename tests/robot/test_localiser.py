@@ -4,11 +4,12 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from epinav.core.belief import Belief
 from epinav.core.errors import InputError
 from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
 from epinav.robot.health import Health
-from epinav.robot.localiser import Localiser, Picture, start_belief
+from epinav.robot.localiser import Localiser, Picture
 from epinav.ros.estimator_relay import EstimatorParameters, EstimatorRelay
 from support.programs import eventually
 from support.servers import serving
@@ -20,7 +21,7 @@ class Resting:
     def __init__(self, services, **options):
         self.health, self.now_s = Health(), 100.0
         self.localiser = Localiser("test", [Landmark(np.zeros(3), 0.0)], Vehicle(), services, self.health, **options)
-        self.localiser.start_at(start_belief(np.array([-5.0, 0, 0]), np.array([1.0, 0, 0, 0])))
+        self.localiser.start_at(Belief.at_rest([-5.0, 0, 0], sd=0.05))
         self.close = self.localiser.close
 
     def tick(self, step_s=0.01, felt=AT_REST, picture_shape=None):

@@ -74,3 +74,11 @@ def test_a_lost_filter_stops_the_odometry_and_the_flight(flight_services):
         assert flight.autopilot.latest["ODOMETRY"].time_usec <= 3.03e6
         assert not target_of(flight)[1:].any()
         assert "there is no estimate" in flight.companion.health.summary()[1]
+
+
+def test_after_a_gap_in_the_imu_it_says_what_the_pilot_can_do(flight_services):
+    with flight_of(MEADOW, flight_services) as flight:
+        flight.fly(0.2)
+        flight.companion.localiser.add_motion(flight.autopilot.now_s + 2.5, np.array([0, 0, 9.81]), np.zeros(3))
+        flight.fly(0.05)
+        assert "land by hand" in flight.companion.health.summary()[1]

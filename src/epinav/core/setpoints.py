@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from epinav.core.belief import Belief
 from epinav.core.checks import require_stamp
 from epinav.core.errors import InputError
 from epinav.core.frames import rpy_of, rpy_rates_from_body
@@ -26,16 +27,21 @@ class Setpoint:
     acceleration_mps2: Array = field(default_factory=lambda: np.zeros(3))
     yaw_rate_radps: float = 0.0
 
+    @classmethod
+    def hover(cls, belief: Belief) -> Setpoint:
+        """Where the robot is, facing as it does."""
+        return cls(belief.position_m, float(rpy_of(belief.quaternion_wxyz)[2]))
+
 
 def setpoint_at(plan: Plan, stamp_s: float) -> Setpoint:
-    """Before the plan begins, its first setpoint. From its end on, a hover there, however late."""
+    """Before the plan begins, a hover at its start. From its end on, a hover there, however late."""
     if plan.trajectory is None:
         raise InputError(f"the plan has no trajectory: {plan.detail}")
     require_stamp("stamp_s", stamp_s)
     there = plan.trajectory.sample(np.array([stamp_s]))
     position_m, velocity_mps, quaternion = np.split(there.states[0], [3, 6])
     rpy_rad = rpy_of(quaternion / np.linalg.norm(quaternion))
-    if stamp_s >= plan.trajectory.stamps_s[-1]:
+    if not plan.trajectory.stamps_s[0] <= stamp_s < plan.trajectory.stamps_s[-1]:
         return Setpoint(position_m, float(rpy_rad[2]))
     yaw_rate_radps = float(rpy_rates_from_body(rpy_rad)[2] @ there.controls[0, 1:])
     return Setpoint(position_m, float(rpy_rad[2]), velocity_mps, there.accelerations_mps2[0], yaw_rate_radps)
@@ -44,13 +50,17 @@ def setpoint_at(plan: Plan, stamp_s: float) -> Setpoint:
 class Follower:
     """Always has a setpoint: that of the newest plan to have begun, or else a hover.
 
+    Args:
+        most_jump_m: How far from the setpoint a plan may begin.
+
     Example:
-        >>> follower = Follower(Setpoint(belief.position_m, yaw_rad=0.0))
+        >>> follower = Follower(Setpoint.hover(belief))
         >>> follower.follow(planner.plan(request), now_s)
         >>> setpoint = follower.setpoint(now_s)
     """
 
-    def __init__(self, hover: Setpoint) -> None:
+    def __init__(self, hover: Setpoint, most_jump_m: float = 2.0) -> None:
+        self._most_jump_m = most_jump_m
         self.hold(hover)
 
     def hold(self, hover: Setpoint) -> None:
@@ -59,10 +69,13 @@ class Follower:
         self._plans: list[Plan] = []
 
     def follow(self, plan: Plan, now_s: float) -> bool:
-        """Refuses one that is infeasible, or that should have begun already, since the setpoint would jump."""
+        """Refuses one that is infeasible, or would make the setpoint jump: it has begun already, or begins far off."""
         if plan.trajectory is None or plan.validity_s[0] < now_s:
             return False
-        flown = self._plan_at(now_s)
+        flown, start_s = self._plan_at(now_s), plan.validity_s[0]
+        before = self._hover if flown is None else setpoint_at(flown, start_s)
+        if np.linalg.norm(setpoint_at(plan, start_s).position_m - before.position_m) > self._most_jump_m:
+            return False
         self._plans = [plan] if flown is None else [flown, plan]
         return True
 

@@ -57,7 +57,10 @@ class Guide:
             self._health.note("plan", f"{plan.status.value}: {plan.detail}", level)
         return None if plan.trajectory is None else plan
 
-    def allow_longer(self) -> None:
+    def note_refused(self, plan: Plan, now_s: float) -> None:
+        if plan.validity_s[0] >= now_s:
+            self._health.note("plan", "it begins too far from the setpoint", Level.WARN)
+            return
         self.delay_s = min(2 * self.delay_s, _LONGEST_DELAY_S)
         self._health.note("plan", f"it came too late, so the next has {self.delay_s:g} s", Level.WARN)
 
@@ -87,7 +90,7 @@ class Course:
             if self.follower.follow(plan, now_s):
                 self._planned_from, self._crossings_s = self._asked_from, plan.goal_stamps_s
             else:
-                self._guide.allow_longer()
+                self._guide.note_refused(plan, now_s)
         passed, start_s = len(self.progress.passed), belief.stamp_s + self._guide.delay_s
         ahead = self.progress.gates[passed : passed + _GATES_AHEAD]
         is_committed = np.any((now_s < self._crossings_s) & (self._crossings_s < start_s + _COMMITTED_S))

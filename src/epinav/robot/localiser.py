@@ -23,6 +23,7 @@ from epinav.core.geometry import GRAVITY_MPS2, Array, rotation_from_quaternion
 from epinav.core.sensors import Frame, Motion, Sighting
 from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
+from epinav.robot.agreement import Agreement
 from epinav.robot.health import Health, Level
 from epinav.robot.lens import Lens, Resampler
 from epinav.robot.services import Connecting, Remote
@@ -32,11 +33,15 @@ _SHUFFLED_S, _LONGEST_GAP_S = 0.05, 2.0
 """An IMU sample may come this much out of order, or this long after the last. Beyond either, the belief is lost."""
 _MOST_MOTIONS, _MOST_PICTURES = 1000, 3
 _UNREST_MPS2 = 5.0
-_START_SDS = np.repeat([0.1, 0.1, 0.05], 3)
+_START_SDS = np.array([1.5, 1.5, 0.5, 0.1, 0.1, 0.1, 0.05, 0.05, 0.3])
+"""A filter that is too sure of a guessed place explains the frames by a tilt instead, and accelerates away."""
+_START_DRIFT, _START_REACH_SDS = 1.2, 2.5
+"""Until odometry flows, the filter begins again when its sd has grown by this factor, or it has moved this far."""
+_START_MISS_M = 1.0
 
 
 def start_belief(position_m: Array, quaternion_wxyz: Array, pose_variances: Array | float = 0.0) -> Belief:
-    """At rest, and no surer than a robot that was put down by hand."""
+    """At rest. Its place and yaw are a rough guess, which the frames must narrow."""
     variances = np.insert(np.broadcast_to(pose_variances, 6), [3, 3, 3], 0)
     start = Belief(0.0, position_m, np.zeros(3), quaternion_wxyz, np.diag(np.maximum(variances, _START_SDS**2)))
     start.check()
@@ -58,6 +63,7 @@ class Localiser:
     Args:
         most_sd_m: While the error of position is expected to be larger, no odometry is given.
         only_exact_size: Refuse pictures with no lens unless they have the model's size.
+        remedy: Said while it has no start.
 
     Attributes:
         belief: Behind the last odometry.
@@ -73,6 +79,7 @@ class Localiser:
         health: Health,
         most_sd_m: float = 1.0,
         only_exact_size: bool = False,
+        remedy: str = "waiting to be told where the robot is",
     ) -> None:
         self.belief: Belief | None = None
         self.resets = 0
@@ -94,15 +101,17 @@ class Localiser:
         self._motion_s = self._picture_s = -math.inf
         self._filter: Connecting[FilterClient] | None = None
         self._start: Belief | None = None
+        self._last_m = np.zeros(3)
         self._motions: deque[Motion] = deque(maxlen=_MOST_MOTIONS)
         self._pictures: deque[Picture] = deque(maxlen=_MOST_PICTURES)
         self._numbers, self._verdicts = itertools.count(), Counter[str]()
-        self._stop("waiting to be told where the robot is")
+        self._remedy = remedy
+        self._stop(remedy)
 
     def start_at(self, start: Belief) -> None:
         """Begin again. The robot must stay there until odometry comes."""
         self._stop("")
-        self._start, self.resets = start, self.resets + 1
+        self._start, self._last_m, self.resets = start, start.position_m, self.resets + 1
 
     def add_motion(self, stamp_s: float, specific_force_mps2: Array, body_rate_radps: Array) -> None:
         try:
@@ -115,7 +124,7 @@ class Localiser:
         step_s = stamp_s - self._motion_s
         if self._filter is not None and not -_SHUFFLED_S < step_s < _LONGEST_GAP_S:
             cause = f"the clock jumped back by {-step_s:.3g} s" if step_s < 0 else f"no IMU sample for {step_s:.3g} s"
-            self._stop(f"{cause}; waiting to be told where the robot is")
+            self._stop(f"{cause}; {self._remedy}")
         elif step_s > 0 or self._filter is None:
             self._motion_s, self._sample_s = stamp_s, min(abs(step_s), 0.1) or 0.1
             self._motions.append(Motion(stamp_s, next(self._numbers), specific_force_mps2, body_rate_radps))
@@ -147,7 +156,7 @@ class Localiser:
             self._health.note("filter", error)
             self.belief = None
             return None
-        self.belief = estimate.belief if self._is_sound(estimate) else None
+        self._take(estimate, self._start)
         variance = self._imu.gyro_radps_per_root_hz**2 / self._sample_s + self._imu.gyro_bias_radps**2
         return None if self.belief is None else Odometry.of(self.belief, motions[-1].body_rate_radps, variance)
 
@@ -160,6 +169,7 @@ class Localiser:
             self._filter.close()
         self._filter, self._start, self.belief, self._why_stopped = None, None, None, why
         self._motion_s = self._picture_s = -math.inf
+        self._agreement, self._has_set_off = Agreement(), False
         self._motions.clear()
         self._pictures.clear()
 
@@ -191,16 +201,52 @@ class Localiser:
             raise InputError(resampler)
         return resampler(picture.pixels)
 
+    def _take(self, estimate: Estimate, start: Belief) -> None:
+        belief = estimate.belief
+        for outcome in estimate.outcomes:
+            self._agreement.add(outcome.stamp_s, outcome.verdict)
+            self._verdicts[f"frames {outcome.verdict.value}"] += 1
+        if any(outcome.verdict is Verdict.RECOVERED for outcome in estimate.outcomes):
+            self.resets += 1
+            self._note_jump(belief, "the filter was lost")
+        self.belief = belief if self._is_sound(estimate) else None
+        if not self._has_set_off:
+            self._check_start(belief, start)
+        self._last_m = belief.position_m
+
+    def _check_start(self, belief: Belief, start: Belief) -> None:
+        """Gates look alike, so a filter that strays far from where the robot rests may take one for another."""
+        miss_m, self._last_m = belief.position_m - start.position_m, start.position_m
+        has_drifted = _sd_m(belief) > _START_DRIFT * _sd_m(start)
+        is_far = np.linalg.norm(miss_m / np.sqrt(start.covariance.diagonal()[:3])) > _START_REACH_SDS
+        if is_far or self._agreement.is_disputed or (has_drifted and self.belief is None):
+            self._health.note("start", "no frames bear it out; check the start, the track and the camera's view")
+            self._stop("")
+            self._start = start
+        elif self.belief is not None:
+            self._has_set_off = True
+            if np.linalg.norm(miss_m) > _START_MISS_M:
+                self._note_jump(belief, "check the start and the track")
+
+    def _note_jump(self, belief: Belief, cause: str) -> None:
+        jump_m = np.linalg.norm(belief.position_m - self._last_m)
+        self._health.figures["last_jump_m"] = f"{jump_m:.2f}"
+        self._health.note("jump", f"the frames moved the estimate by {jump_m:.1f} m: {cause}", Level.WARN)
+
     def _is_sound(self, estimate: Estimate) -> bool:
-        self._verdicts.update(f"frames {outcome.verdict.value}" for outcome in estimate.outcomes)
-        self.resets += any(outcome.verdict is Verdict.RECOVERED for outcome in estimate.outcomes)
-        sd_m = math.sqrt(estimate.belief.covariance[:3, :3].trace())
+        sd_m = _sd_m(estimate.belief)
         self._health.figures.update(self._verdicts, position_sd_m=f"{sd_m:.3f}")
-        if sd_m > self._most_sd_m:
+        if self._agreement.is_disputed:
+            self._health.note("estimate", "withheld, since most of the recent frames disagree with it")
+        elif sd_m > self._most_sd_m:
             self._health.note("estimate", f"withheld, since its sd of {sd_m:.2f} m is over {self._most_sd_m:g} m")
         elif estimate.degraded:
             self._health.note("estimate", estimate.degraded, Level.WARN)
-        return sd_m <= self._most_sd_m
+        return sd_m <= self._most_sd_m and not self._agreement.is_disputed
+
+
+def _sd_m(belief: Belief) -> float:
+    return math.sqrt(belief.covariance[:3, :3].trace())
 
 
 @lru_cache(2)

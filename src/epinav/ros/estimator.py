@@ -33,6 +33,7 @@ class EstimatorNode:
         if shell.settings.lens == "warp":
             shell.listen("camera_info", [CameraInfo], relay.take_camera_info)
         shell.every(1 / shell.settings.rate_hz, self._update)
+        self._update()  # or the first report could come before it, and say ok
 
     def close(self) -> None:
         self._relay.close()

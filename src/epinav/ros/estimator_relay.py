@@ -30,6 +30,8 @@ from epinav.robot.services import Remote
 from epinav.ros.headers import require_frame, require_recent, seconds_of
 
 _PLAN_TIMEOUT_S = 10.0
+_BOUNDS_SLACK_M = 0.3
+"""A drone on the ground may believe that it is a little below it."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class EstimatorRelay:
         self.plan: Plan | None = None
         self._parameters, self._R_body_imu = parameters, rotation_from_rpy(parameters.imu_rpy_rad)
         self._lens: Lens | None = None
+        self._health, self._bounds = health, _boxes(parameters.bounds_m, "bounds_m")
         services, gates = parameters.services, read_track(parameters.track).gates if parameters.track else ()
         self._planner = PlannerClient(services.planner, services.credentials or None, _PLAN_TIMEOUT_S)
         landmarks = gates or (Landmark(np.zeros(3), 0.0),)
@@ -139,6 +142,9 @@ class EstimatorRelay:
 
     def update(self, now_s: float) -> Odometry | None:
         odometry = self._localiser.update(now_s)
+        for box in self._bounds:
+            if odometry is not None and (out_m := float(box.distance_m(odometry.position_m))) > _BOUNDS_SLACK_M:
+                self._health.note("bounds", f"the estimate is {out_m:.1f} m outside bounds_m")
         self.plan = self._guide.poll() or self.plan
         if self._fresh_belief(now_s) is None:
             self.plan = self._guide.pending = None
