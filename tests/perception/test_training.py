@@ -16,6 +16,7 @@ from epinav.perception.field_stages import Measurements, calibrated_field, trust
 from epinav.perception.novelty import Novelty, PoseMetric
 from epinav.perception.optimise import Budget
 from epinav.perception.perceiver import Perceiver
+from epinav.perception.regrain import Regrained
 from epinav.perception.training import Effort, train
 from epinav.perception.unseen import Guessing, Rise
 from support.scenes import numeric_gradient, still
@@ -120,3 +121,10 @@ def test_a_hole_is_found_in_data_that_fills_little_of_six_axes():
     trusted = trusted_domain(wanted)
     middle, ring = UncertaintyField(weights, trusted.lower, trusted.upper).factor(np.eye(6)[:1] * [[0], [4.6]])[:, 0, 0]
     assert middle > 0.25 > 0.05 > ring
+
+
+def test_fresh_grain_is_as_strong_as_the_cameras_own():
+    rng = np.random.default_rng(0)
+    frames = (np.linspace(60, 180, 32)[:, None] + rng.normal(0, 3, (50, 32, 32, 1))).round().astype(np.uint8)
+    fresh = Regrained(frames, np.arange(50), rng)[:]
+    assert np.std(fresh - frames.astype(float)) == pytest.approx(3, rel=0.15)

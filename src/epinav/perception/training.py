@@ -28,6 +28,7 @@ from epinav.perception.generator import Generator
 from epinav.perception.networks import stored_networks
 from epinav.perception.novelty import Novelty
 from epinav.perception.optimise import Budget, Progress, evaluate
+from epinav.perception.regrain import Regrained
 from epinav.perception.schedule import Effort, Schedule, Share, StageProgress
 from epinav.perception.study import Study
 from epinav.perception.unseen import Reader
@@ -169,7 +170,8 @@ def _around(study: Study, frozen: Frozen, shots: StoredShots, reading_s: float) 
         return np.asarray(frozen.network(frames) - study.origin)
 
     generator = study.fit_generator()
-    measured, auxiliary = study.measure(read, shots, study.affordable(read, shots, reading_s))
+    fresh = StoredShots(Regrained(shots.frames, study.splits.training, study.rng), shots.poses)
+    measured, auxiliary = study.measure(read, fresh, study.affordable(read, fresh, reading_s))
     close_gap(generator, auxiliary.network, read, study.shots, study.draws, *study.schedule.stage("closing the gap"))
     return _Networks(read, generator, measured, {PERCEPTION_FILE: frozen.graph})
 
