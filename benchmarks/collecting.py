@@ -1,7 +1,7 @@
 """One round of `collect --where-uncertain` on satellite patches, against as many random poses.
 
-The worst-case error is the RMS error of the worst cell of the map. Open sea and the black border have data and
-still cannot be read, so it is also given for the cells that were withheld.
+The worst-case error is the RMS error of the worst cell of the map. Landsat's black corners cannot be told apart
+whatever the data, so the 95th percentile of the cells is given too.
 """
 
 import tempfile
@@ -33,8 +33,8 @@ def run(job: tuple[Array, str, int, int, int]) -> dict[str, tuple[float, float]]
 
     def worst(model: Model) -> tuple[float, float]:
         trial = Trial.of(model, picture, np.random.default_rng((seed, 1)))
-        cells, share = by_cell(trial.errors_px), by_cell(patches.WITHHELD[withheld](trial.centres_px)[:, None])
-        return cells.max(), cells[share > 0.7].max()
+        cells = by_cell(trial.errors_px)
+        return cells.max(), np.quantile(cells, 0.95)
 
     with tempfile.TemporaryDirectory() as name:
         first = train(Path(name, "first"), np.empty((0, 2)))
@@ -45,7 +45,7 @@ def run(job: tuple[Array, str, int, int, int]) -> dict[str, tuple[float, float]]
 def main() -> None:
     parser = common.parser_for(__doc__, seeds=1)
     parser.add_argument("--steps", type=common.at_least(1), default=1200, help="of each training")
-    parser.add_argument("--count", type=common.at_least(1), default=200, help="poses added")
+    parser.add_argument("--count", type=common.at_least(1), default=1500, help="poses added")
     parser.add_argument("--withheld", choices=patches.WITHHELD, nargs="+", default=list(patches.WITHHELD))
     options = parser.parse_args()
     if options.data is None:
@@ -55,7 +55,7 @@ def main() -> None:
     jobs = [(patches.read_picture(path), w, seed, options.steps, options.count) for path, w, seed in cases]
     rows = [
         {"Image": path.stem, "Withheld": withheld, "Seed": seed}
-        | {way: "{:.0f} px; withheld {:.0f}".format(*errors) for way, errors in result.items()}
+        | {way: "{:.0f} px; 95th percentile {:.0f}".format(*errors) for way, errors in result.items()}
         for (path, withheld, seed), result in zip(cases, common.in_parallel(run, jobs, options.workers), strict=True)
     ]
     common.print_table(rows)

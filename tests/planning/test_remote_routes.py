@@ -63,7 +63,7 @@ def test_a_plan_from_a_server_that_ignores_boxes_is_refused(client, monkeypatch)
         response.ClearField("heeds_boxes")
         return response
 
-    monkeypatch.setattr("epinav_services.planner.service.write_plan", as_it_used_to)
+    monkeypatch.setattr("epinav_services.planner.solver.write_plan", as_it_used_to)
     assert client.plan(PlanRequest.between((-5, 0, 2), (5, 0, 2))).status is PlanStatus.OK
     with pytest.raises(InputError, match="too old"):
         client.plan(PlanRequest.between((-5, 0, 2), (5, 0, 2), bounds=ROOM))

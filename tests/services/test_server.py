@@ -51,7 +51,8 @@ def test_it_is_not_serving_until_warm():
         assert_refused(lambda: info(info_pb2.GetInfoRequest()), "UNAVAILABLE", "warming up")
         assert container_health(server) == 1
         threading.Timer(0.3, server.warm_up).start()
-        assert CostmapClient(server.address).info().service == "costmap", "a client retries until then"
+        info = CostmapClient(server.address).info(timeout_s=180)  # a first warm-up compiles
+        assert info.service == "costmap", "a client retries until then"
         eventually(lambda: health_of(server) == "SERVING")
         assert container_health(server) == 0
 
