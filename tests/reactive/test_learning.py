@@ -82,7 +82,7 @@ def test_the_expert_arrives_on_the_gates_axis():
 
 def test_training_on_a_folder_gives_a_model_that_reads_gates(capsys, tmp_path):
     poses, out = write_gate_folder(tmp_path / "set", 200), tmp_path / "model"
-    manifest = json.loads(run(capsys, "train", tmp_path / "set", "--minutes", 0.1, "--out", out, "--json"))
+    manifest = json.loads(run(capsys, "train", tmp_path / "set", "--minutes", 0.3, "--out", out, "--json"))
     assert (manifest["kind"], manifest["training"]["images"]) == ("reactive", 180)
     assert "Latent traversals" in (out / "report.html").read_text()
     reader = GateReader(ReactiveModel(out))
