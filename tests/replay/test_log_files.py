@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from epinav.core.errors import InputError
+from epinav.core.frames import rpy_of
 from epinav.core.geometry import rotation_from_quaternion
-from epinav.formats.pose_table import rpy_from_quaternions
 from epinav.replay import LogOptions, read_log, read_truth
 from support.bags import writing_bag
 from support.flight_logs import flight, imu_rows, pose_rows, write_merged, write_rows
@@ -43,7 +43,7 @@ def test_columns_units_frames_and_clocks_given_by_options(tmp_path):
     flip = np.array([1, -1, -1])
     rows = np.hstack([1e3 * IMU[:, :1], IMU[:, 1:4] * flip / 9.80665, np.degrees(IMU[:, 4:]) * flip])
     path = write_rows(tmp_path / "imu.csv", "Clock,A0,A1,A2,gx,gy,gz", rows)
-    angles_deg = np.degrees(rpy_from_quaternions(LOG.poses.quaternions_wxyz))
+    angles_deg = np.degrees(rpy_of(LOG.poses.quaternions_wxyz))
     rows = np.hstack([1e3 * (POSES[:, :1] - 5), 100 * POSES[:, 1:4] * flip, angles_deg * flip])
     options = LogOptions(
         poses=write_rows(tmp_path / "poses.csv", "t,north,y,z,roll,pitch,yaw", rows),

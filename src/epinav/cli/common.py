@@ -83,6 +83,12 @@ def stop_on_signal() -> Iterator[Stop]:
             signal.signal(number, handler)
 
 
+def allow_plugin(name: str) -> None:
+    """The module of a `package.module:Class` may lie in the working folder."""
+    if ":" in name and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
 class RunSummary(Protocol):
     ended: str
 

@@ -1,12 +1,10 @@
 """`epinav race`"""
 
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from epinav.cli.common import ModelOption
+from epinav.cli.common import ModelOption, allow_plugin
 from epinav.cli.remote import LEVEL, DroneSimOption, TrackFormatOption
 from epinav.cli.run_command import Sources, run_command
 from epinav.core.errors import InputError
@@ -70,8 +68,7 @@ def race_setup(
     scenario = Scenario(gates, laps, seed, camera, not no_gps, realtime, faults, sim=sim)
     setup = RaceSetup(scenario, loaded, noise, planner, map_error, scenario.vehicle)
     sources.once(loaded.check_files)
-    if ":" in noise and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
+    allow_plugin(noise)
     return setup
 
 

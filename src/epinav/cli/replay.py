@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from epinav.cli.camera_option import CameraMountOption, mounted, numbers_of
-from epinav.cli.common import JsonOption, OverwriteOption, progress
+from epinav.cli.common import JsonOption, OverwriteOption, allow_plugin, progress
 from epinav.core.errors import InputError
 from epinav.formats.output_folder import LOG_FILE, REPORT_FILE, dated_folder, require_free, writing_to
 
@@ -77,8 +76,7 @@ def replay(
         _require_apart(out, overwrite, log)
     if (wind is not None and not multirotor) or (image_topic and not model):
         raise InputError("--image-topic needs --model" if image_topic and not model else "--wind needs --multirotor")
-    if ":" in noise:
-        sys.path.append(str(Path.cwd()))  # the user's module may lie in the working folder
+    allow_plugin(noise)
     units = {"time": time_unit, "length": length_unit, "angle": angle_unit, "accel": accel_unit, "gyro": gyro_unit}
     sources = (model is not None, poses, images, truth, imu_topic, pose_topic, image_topic)
     layout = (_headings(column or []), {kind: unit for kind, unit in units.items() if unit}, imu_axes, ned)

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from epinav.core.errors import InputError
-from epinav.core.geometry import Array, rotation_from_quaternion
-from epinav.core.pose_space import CARTESIAN_AXES, PoseSpace
+from epinav.core.frames import rpy_of
+from epinav.core.geometry import Array
+from epinav.core.pose_space import CARTESIAN_AXES
 from epinav.formats.columns import ANGLE_UNITS, NO_UNITS, TIME_UNITS, Column
 from epinav.formats.table import MAX_LONG_BYTES, Table, read_table
 
@@ -38,7 +39,7 @@ def pose_columns(path: Path, table: Table) -> dict[str, Array]:
     """The axes that the table gives, in the order of `CARTESIAN_AXES`."""
     columns, quaternions = dict(table.columns), quaternions_in(path, table)
     if quaternions is not None:
-        columns |= zip(ANGLES, rpy_from_quaternions(quaternions).T, strict=True)
+        columns |= zip(ANGLES, rpy_of(quaternions).T, strict=True)
     return {axis: columns[axis] for axis in CARTESIAN_AXES if axis in columns}
 
 
@@ -55,10 +56,6 @@ def quaternions_in(path: Path, table: Table) -> Array | None:
         row = wrong.argmax()
         raise InputError(f"{path}, line {table.lines[row]}: the quaternion has length {lengths[row]:.3g}, not 1")
     return np.asarray(quaternions / lengths[:, None])
-
-
-def rpy_from_quaternions(quaternions_wxyz: Array) -> Array:
-    return PoseSpace(ANGLES).encode(np.zeros((len(quaternions_wxyz), 3)), rotation_from_quaternion(quaternions_wxyz))
 
 
 def require_rising(path: Path, stamps_s: Array, lines: Array, advice: str = "") -> None:

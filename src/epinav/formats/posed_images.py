@@ -10,6 +10,7 @@ import numpy as np
 from epinav.core.airsim_settings import FRONT_ALIASES, read_settings
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError
+from epinav.core.frames import rpy_of
 from epinav.core.geometry import Array
 from epinav.core.pose_space import CARTESIAN_AXES
 from epinav.core.pose_track import PoseTrack
@@ -25,7 +26,6 @@ from epinav.formats.pose_table import (
     pose_columns,
     read_poses,
     require_rising,
-    rpy_from_quaternions,
 )
 from epinav.formats.table import MAX_LONG_BYTES, Table, read_lines, read_table
 
@@ -196,5 +196,5 @@ def _from_bag(path: Path, image_topic: str | None, pose_topic: str | None) -> Po
 
 def _of_a_vehicle(name: str, track: PoseTrack, labels: list[str], facts: DatasetFacts, source: Source) -> PosedImages:
     assert track.quaternions_wxyz is not None
-    poses = np.hstack([track.positions_m, rpy_from_quaternions(track.quaternions_wxyz)])
+    poses = np.hstack([track.positions_m, rpy_of(track.quaternions_wxyz)])
     return PosedImages(name, CARTESIAN_AXES, poses, track.stamps_s, None, labels, shape_of(source), facts, True, source)

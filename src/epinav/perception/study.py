@@ -27,7 +27,7 @@ _BLOCKS, _WITHHELD_BLOCKS = 12, 4
 _FRAMES_AT_ONCE, _MOST_MEASURED, _FEWEST_MEASURED = 128, 16_000, 256
 _GUESSES = 1024
 _SPARSE_RANK, _MOST_REPEATS, _DRAWS = 12, 8.0, 400_000
-_LEAST_DRAWN, _MOST_MISREAD = 0.2, 0.5
+_LEAST_DRAWN, _MOST_MISREAD = 0.2, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ class Study:
             np.median(np.abs(errors) / spread, axis=0).mean()
             for errors in (self.space.residual(cycle(shots.poses), shots.poses), real.errors)
         )
-        if not cycled < max(read, min(_MOST_MISREAD / 2, 6 * read)) * 1.5:
+        if not cycled < max(read, min(_MOST_MISREAD, 6 * read)) * 1.5:
             return f"the network reads generated images {cycled / read:.0f} times worse than real ones"
         return ""
 
