@@ -12,7 +12,6 @@ from epinav.core.track import Gate
 from epinav.core.vehicle import Vehicle
 from epinav.models.folder import Model
 from epinav.planning.belief_cost import BeliefCost
-from epinav.planning.curve_solver import CurveSolver
 from epinav.planning.planner import Planner
 from epinav.planning.problem import Problem
 from epinav.planning.step_model import StepKernels, step_functions
@@ -28,12 +27,19 @@ def mean_left_m(plan):
 
 def test_the_belief_gradient_matches_finite_differences(model):
     problem = Problem(approach((-9, -2, 2.5), sd=0.1, sensing=Sensing(fix_hz=10)))
-    solver, variables = CurveSolver(problem.layout()), problem.guess()[0]
-    steps, pull_back = solver.belief_steps(variables, problem.anchors)
+    curve, variables = problem.curve, problem.guess()[0]
+    steps, pull_back = curve.belief_steps(variables)
     cost = BeliefCost(model, StepKernels(step_functions(model), len(steps)), problem.request, problem.origin_m, steps)
-    numeric = numeric_gradient(lambda x: cost.forecast(solver.belief_steps(x, problem.anchors)[0]).cost, variables)
+    numeric = numeric_gradient(lambda x: cost.forecast(curve.belief_steps(x)[0]).cost, variables)
     assert np.abs(numeric).max() > 0.01
     assert np.allclose(pull_back(cost.forecast(steps).gradient()), numeric, atol=1e-4)
+
+
+def test_the_flight_gradient_matches_finite_differences():
+    problem = Problem(approach((-9, -2, 2.5), goals=(*approach().goals, Goal(np.array([5.0, 8.0, 2.0]), 1.5))))
+    problem.keep_outs = [(4.0, 1.0, 0.0, 1.0)]
+    cost, variables = problem.flight_cost(np.tile(0.01 * np.eye(3), (2, 1, 1))), problem.guess()[0] + 0.01
+    assert np.allclose(cost.derivatives(variables)[0], numeric_gradient(cost, variables), rtol=1e-4, atol=1e-3)
 
 
 def test_plans_bend_to_the_side_with_data(planner):

@@ -1,14 +1,15 @@
-"""Evaluate CasADi expressions on numpy arrays, without CasADi's conversion costs."""
+"""Evaluate CasADi expressions on numpy arrays, as machine code."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import casadi
 import numpy as np
 
 from epinav.core.geometry import Array
+from epinav.dynamics.machine_code import MachineCode
 
 Symbol: TypeAlias = Any
 
@@ -18,13 +19,21 @@ def symbols(*sizes: int | tuple[int, int]) -> list[Symbol]:
     return [casadi.SX.sym(f"in{i}", *np.atleast_1d(size).tolist()) for i, size in enumerate(sizes)]
 
 
-def function_of(inputs: Sequence[Symbol], outputs: Sequence[Symbol]) -> Any:
-    """A CasADi function whose matrices are transposed, so that its buffers are in numpy's order."""
+class Function(NamedTuple):
+    code: MachineCode
+    input_shapes: list[tuple[int, ...]]
+    output_shapes: list[tuple[int, ...]]
+
+
+def function_of(inputs: Sequence[Symbol], outputs: Sequence[Symbol]) -> Function:
+    """Compiled, with its matrices transposed so that its buffers are in numpy's order."""
+    given = [_row_major(symbol) for symbol in inputs]
     dense = [casadi.densify(_row_major(casadi.SX(output))) for output in outputs]
-    return casadi.Function("kernel", [_row_major(symbol) for symbol in inputs], dense, {"cse": True})
+    code = MachineCode(casadi.Function("kernel", given, dense, {"cse": True}))
+    return Function(code, [_shape(symbol.shape) for symbol in given], [_shape(output.shape) for output in dense])
 
 
-def pull_back_of(inputs: Sequence[Symbol], outputs: Sequence[Symbol], wanted: int) -> Any:
+def pull_back_of(inputs: Sequence[Symbol], outputs: Sequence[Symbol], wanted: int) -> Function:
     """From the inputs and a cost's gradient in each output, its gradient in the first `wanted` inputs."""
     seeds = symbols(*(output.shape for output in outputs))
     total = sum(casadi.dot(seed, output) for seed, output in zip(seeds, outputs, strict=True))
@@ -36,32 +45,33 @@ def pull_back_of(inputs: Sequence[Symbol], outputs: Sequence[Symbol], wanted: in
 
 
 class Kernel:
-    """Calls a function from `function_of`. It owns its buffers, so one thread may use it at a time."""
+    """Calls a `Function`. It owns its buffers, so one thread may use it at a time."""
 
-    def __init__(self, function: Any, count: int | None = None, feed_back: bool = False) -> None:
+    def __init__(self, function: Function, count: int | None = None, feed_back: bool = False) -> None:
         """With `count`, every array gains a leading axis of that length.
 
         With `feed_back` too, the first output becomes the first input of the next call, as in a
         rollout, and that input has no leading axis.
         """
-        lead = () if count is None else (count,)
-        self._inputs = [np.zeros(lead + _shape(function.size_in(i))) for i in range(function.n_in())]
-        self._outputs = [np.zeros(lead + _shape(function.size_out(i))) for i in range(function.n_out())]
+        if count is not None and count < 1:
+            raise ValueError(f"count must be 1 or more, got {count}")
+        lead, self._count, self._code = () if count is None else (count,), count or 1, function.code
+        self._inputs = [np.zeros(lead + shape) for shape in function.input_shapes]
+        self._outputs = [np.zeros(lead + shape) for shape in function.output_shapes]
         if feed_back:
-            function, self._inputs[0] = function.mapaccum(count), self._inputs[0][0]
-        elif count is not None:
-            function = function.map(count)
-        self._buffer, self._evaluate = function.buffer()
-        for index, array in enumerate(self._inputs):
-            self._buffer.set_arg(index, array.data)
-        for index, array in enumerate(self._outputs):
-            self._buffer.set_res(index, array.data)
+            chain = np.zeros((self._count + 1, *function.input_shapes[0]))
+            self._inputs[0], self._outputs[0] = chain[0], chain[1:].reshape(self._outputs[0].shape)
+        self._pointers = np.array([array.ctypes.data for array in (*self._inputs, *self._outputs)], np.uintp)
+        self._address = self._pointers.ctypes.data
 
     def __call__(self, *arguments: Array | float) -> list[Array]:
         for array, argument in zip(self._inputs, arguments, strict=True):
             array[...] = argument
-        self._evaluate()
+        self._code.run(self._address, self._count)
         return [array.copy() for array in self._outputs]
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a kernel cannot be copied: the copy would point at the first one's buffers")
 
 
 def _row_major(symbol: Symbol) -> Symbol:
@@ -70,4 +80,4 @@ def _row_major(symbol: Symbol) -> Symbol:
 
 def _shape(size: tuple[int, int]) -> tuple[int, ...]:
     rows, columns = size
-    return (columns, rows) if columns > 1 else (rows,) if rows > 1 else ()
+    return (columns, rows) if columns > 1 else (rows,) if rows != 1 else ()

@@ -4,9 +4,8 @@ A quadrotor's attitude and controls follow from such a curve, so it obeys the dy
 construction and the optimisers see some fifty variables instead of a thousand.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import casadi
@@ -14,11 +13,12 @@ import numpy as np
 
 from epinav.core.geometry import Array
 from epinav.dynamics import flatness
-from epinav.dynamics.kernel import Symbol, symbols
+from epinav.dynamics.kernel import Symbol
 from epinav.dynamics.observation import rotation_about_z
 
 KNOT_SIZE = 10
 """Position, velocity, acceleration and heading."""
+PIECE_SIZE, PLACE_SIZE = 2 * KNOT_SIZE + 1, 9
 PIECES_PER_GOAL = 2
 
 
@@ -32,7 +32,6 @@ class Layout:
 
     goals: int
     brakes: bool
-    keep_outs: int = 0
 
     @property
     def legs(self) -> int:
@@ -49,6 +48,23 @@ class Layout:
     def split(self, variables: Array) -> tuple[Array, Array]:
         """Views of the knots and the log durations."""
         return variables[: -self.legs].reshape(-1, KNOT_SIZE), variables[-self.legs :]
+
+    @cached_property
+    def piece_legs(self) -> Array:
+        return np.arange(self.pieces) // PIECES_PER_GOAL
+
+    @cached_property
+    def columns(self) -> Array:
+        """Where each piece finds its two knots and its leg's log duration, in the start knot and then the variables."""
+        knots = KNOT_SIZE * np.arange(self.pieces)[:, None] + np.arange(2 * KNOT_SIZE)
+        return np.column_stack([knots, KNOT_SIZE * (self.pieces + 1) + self.piece_legs])
+
+    def places(self, goals: Array) -> Array:
+        """For each piece, the position and yaw of the frames of its two knots, and its share of its leg's duration."""
+        frames = np.vstack([np.zeros(4), goals[np.minimum(self.piece_legs, self.goals - 1)]])
+        return np.column_stack(
+            [frames[:-1], frames[1:], np.where(self.piece_legs < self.goals, 1 / PIECES_PER_GOAL, 1)]
+        )
 
 
 class Point(NamedTuple):
@@ -83,33 +99,15 @@ class Piece(NamedTuple):
         return Point(*derivatives, self.first[9] + share * turn, turn / T)  # type: ignore[call-arg]
 
 
-class Curve:
-    """The symbols of one layout. `anchors` are the start knot, then each goal's position and yaw."""
+def placed_piece(variables: Symbol, place: Symbol) -> Piece:
+    """From a row of `Layout.columns` and a row of `Layout.places`."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.variables, self.anchors = symbols(layout.size, KNOT_SIZE + 4 * layout.goals)
+    def in_the_world(local: Symbol, goal: Symbol) -> Symbol:
+        R = rotation_about_z(goal[3])
+        return casadi.vertcat(goal[:3] + R @ local[:3], R @ local[3:6], R @ local[6:9], local[9])
 
-    def goal(self, leg: int) -> Symbol:
-        start = KNOT_SIZE + 4 * min(leg, self.layout.goals - 1)
-        return self.anchors[start : start + 4]
-
-    def knot(self, piece: int) -> Symbol:
-        """The knot that ends a piece, in its goal's frame."""
-        return self.variables[KNOT_SIZE * piece : KNOT_SIZE * (piece + 1)]
-
-    def duration(self, leg: int) -> Symbol:
-        return casadi.exp(self.variables[KNOT_SIZE * self.layout.pieces + leg])
-
-    def pieces(self) -> Iterator[Piece]:
-        first = self.anchors[:KNOT_SIZE]
-        for index in range(self.layout.pieces):
-            leg, local = index // PIECES_PER_GOAL, self.knot(index)
-            goal = self.goal(leg)
-            R = rotation_about_z(goal[3])
-            last = casadi.vertcat(goal[:3] + R @ local[:3], R @ local[3:6], R @ local[6:9], local[9])
-            yield Piece(leg, first, last, self.duration(leg) / (PIECES_PER_GOAL if leg < self.layout.goals else 1))
-            first = last
+    first, last = in_the_world(variables[:KNOT_SIZE], place[:4]), in_the_world(variables[KNOT_SIZE:-1], place[4:8])
+    return Piece(0, first, last, casadi.exp(variables[-1]) * place[8])
 
 
 @cache

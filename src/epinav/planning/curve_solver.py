@@ -1,6 +1,6 @@
-"""The compiled form of one layout: its cost, its samples, and IPOPT for the seed."""
+"""The cost, the derivatives and the samples of one request's curve. One compiled sample serves every layout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import casadi
@@ -9,57 +9,69 @@ import numpy as np
 from epinav.core.geometry import Array
 from epinav.core.plan import MAX_TRAJECTORY_ROWS, Trajectory
 from epinav.dynamics import flatness
-from epinav.dynamics.kernel import Kernel, function_of, pull_back_of, symbols
-from epinav.planning.curve import KNOT_SIZE, Curve, Layout, Piece
-from epinav.planning.flight_cost import flight_residuals
+from epinav.dynamics.kernel import Function, Kernel, function_of, pull_back_of, symbols
+from epinav.planning.curve import KNOT_SIZE, PIECE_SIZE, PIECES_PER_GOAL, PLACE_SIZE, Layout, Piece, placed_piece
+from epinav.planning.flight_cost import SAMPLES_PER_PIECE, Limits, Window, sample_residuals
 
 BELIEF_STEPS_PER_PIECE = 4
 ROWS_PER_PIECE = 32
-_SEED_ITERATIONS = 4
 
 
-class CurveSolver:
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        curve = Curve(layout)
-        shape = [curve.variables, curve.anchors]
-        residuals, settings = flight_residuals(curve)
-        jacobian = casadi.jacobian(residuals, curve.variables)
-        cost = function_of([*shape, settings], [casadi.sumsqr(residuals)])
-        linearised = function_of([*shape, settings], [residuals, jacobian.nz[:]])
-        self._cost, self._linearised = Kernel(cost), Kernel(linearised)
-        self._jacobian_entries = np.ravel_multi_index(jacobian.sparsity().get_triplet(), jacobian.shape)
-        steps = _belief_steps(curve)
-        self._steps = Kernel(function_of(shape, [steps]))
-        self._steps_pull_back = Kernel(pull_back_of(shape, [steps], 1))
-        pieces = [casadi.vertcat(piece.first, piece.last, piece.duration).T for piece in curve.pieces()]
-        self._pieces = Kernel(function_of(shape, [casadi.vertcat(*pieces)]))
-        self._rows = Rows(layout.pieces)
-        self._ipopt = _ipopt(cost, linearised, jacobian.sparsity())
+class Curve:
+    """A layout between a start knot and goals, each a position and a yaw. Its methods take the variables."""
 
-    def seed(self, guess: Array, free: Array, anchors: Array, settings: Array) -> Array:
-        """The best curve for flight alone. Variables that are not `free` keep their guess."""
-        reach = np.where(free, np.inf, 0)
-        parameters = np.concatenate([anchors, settings])
-        return np.array(self._ipopt(x0=guess, p=parameters, lbx=guess - reach, ubx=guess + reach)["x"]).ravel()
+    def __init__(self, layout: Layout, start: Array, goals: Array) -> None:
+        self.layout, self.places, self._start = layout, layout.places(goals), start
+        pieces = np.arange(PIECES_PER_GOAL * layout.goals).repeat(BELIEF_STEPS_PER_PIECE)
+        shares = (np.arange(len(pieces)) % BELIEF_STEPS_PER_PIECE + 1) / BELIEF_STEPS_PER_PIECE
+        self._step_columns, self._step_given = layout.columns[pieces], (self.places[pieces], shares)
+        self._steps, self._steps_pull_back = (Kernel(function, len(pieces)) for function in _step_functions())
 
-    def cost(self, variables: Array, anchors: Array, settings: Array) -> float:
-        return float(self._cost(variables, anchors, settings)[0])
+    def gathered(self, variables: Array, columns: Array) -> Array:
+        return np.asarray(np.concatenate([self._start, variables])[columns])
 
-    def derivatives(self, variables: Array, anchors: Array, settings: Array) -> tuple[Array, Array]:
-        """The flight cost's gradient and Gauss-Newton Hessian."""
-        residuals, entries = self._linearised(variables, anchors, settings)
-        jacobian = np.zeros((len(residuals), len(variables)))
-        jacobian.ravel()[self._jacobian_entries] = entries
-        return 2 * residuals @ jacobian, 2 * (jacobian.T @ jacobian)
+    def summed(self, slopes: Array, columns: Array) -> Array:
+        """From a gradient in what was `gathered`, the gradient in the variables."""
+        return np.bincount(columns.ravel(), slopes.ravel(), KNOT_SIZE + self.layout.size)[KNOT_SIZE:]
 
-    def belief_steps(self, variables: Array, anchors: Array) -> tuple[Array, Callable[[Array], Array]]:
+    def belief_steps(self, variables: Array) -> tuple[Array, Callable[[Array], Array]]:
         """Rows of a knot's ten values and the time since the row before; and their pull-back."""
-        return self._steps(variables, anchors)[0], lambda slope: self._steps_pull_back(variables, anchors, slope)[0]
+        columns = self._step_columns
+        given = self.gathered(variables, columns), *self._step_given
+        return self._steps(*given)[0], lambda slope: self.summed(self._steps_pull_back(*given, slope)[0], columns)
 
-    def trajectory(self, variables: Array, anchors: Array, drag_per_s: float, start_s: float) -> Trajectory:
-        pieces = self._pieces(variables, anchors)[0].reshape(self.layout.pieces, -1)
-        return self._rows.trajectory(pieces, drag_per_s, start_s)
+    def trajectory(self, variables: Array, drag_per_s: float, start_s: float) -> Trajectory:
+        count = self.layout.pieces
+        (pieces,) = Kernel(_piece_function(), count)(self.gathered(variables, self.layout.columns), self.places)
+        return Rows(count).trajectory(pieces, drag_per_s, start_s)
+
+
+class FlightCost:
+    """Of a curve, with a window for each goal, and spheres to keep out of."""
+
+    def __init__(self, curve: Curve, limits: Limits, windows: Sequence[Window], spheres: Array) -> None:
+        self._curve, layout = curve, curve.layout
+        pieces = np.arange(layout.pieces).repeat(SAMPLES_PER_PIECE)
+        shares = np.tile(np.linspace(0, 1, SAMPLES_PER_PIECE), layout.pieces)
+        at_goals, per_goal = np.zeros((len(pieces), len(Window._fields))), PIECES_PER_GOAL * SAMPLES_PER_PIECE
+        at_goals[per_goal - 1 :: per_goal] = windows
+        braking = layout.piece_legs[pieces] == layout.goals
+        self._given = curve.places[pieces], shares, braking, np.array(limits), at_goals, spheres.ravel()
+        self._columns, self._side = layout.columns[pieces], KNOT_SIZE + layout.size
+        self._entries = (layout.columns[:, :, None] * self._side + layout.columns[:, None]).ravel()
+        self._squares, self._linearised = (Kernel(function, len(pieces)) for function in cost_functions(len(spheres)))
+
+    def __call__(self, variables: Array) -> float:
+        return float(self._squares(self._curve.gathered(variables, self._columns), *self._given)[0].sum())
+
+    def derivatives(self, variables: Array) -> tuple[Array, Array]:
+        """The gradient and the Gauss-Newton Hessian."""
+        layout, side = self._curve.layout, self._side
+        residuals, jacobian = self._linearised(self._curve.gathered(variables, self._columns), *self._given)
+        jacobian = jacobian.reshape(layout.pieces, -1, PIECE_SIZE)
+        slope = self._curve.summed(residuals.reshape(layout.pieces, 1, -1) @ jacobian, layout.columns)
+        curvature = np.bincount(self._entries, (jacobian.swapaxes(1, 2) @ jacobian).ravel(), side * side)
+        return 2 * slope, 2 * curvature.reshape(side, side)[KNOT_SIZE:, KNOT_SIZE:]
 
 
 class Rows:
@@ -78,44 +90,35 @@ class Rows:
         return Trajectory(start_s + elapsed_s, states, accelerations, controls)
 
 
-def _belief_steps(curve: Curve) -> casadi.SX:
-    rows = []
-    for piece in curve.pieces():
-        for step in range(BELIEF_STEPS_PER_PIECE if piece.leg < curve.layout.goals else 0):
-            point = piece.at((step + 1) / BELIEF_STEPS_PER_PIECE)
-            rows.append(casadi.vertcat(*point[:3], point.heading, piece.duration / BELIEF_STEPS_PER_PIECE).T)
-    return casadi.vertcat(*rows)
+@cache
+def cost_functions(spheres: int) -> tuple[Function, Function]:
+    """Of one sample: its cost; and its residuals with their Jacobian."""
+    inputs = symbols(PIECE_SIZE, PLACE_SIZE, 1, 1, len(Limits._fields), len(Window._fields), 4 * spheres)
+    limits, window = Limits(*casadi.vertsplit(inputs[4])), Window(*casadi.vertsplit(inputs[5]))
+    residuals = sample_residuals(*inputs[:4], limits, window, casadi.reshape(inputs[6], 4, spheres).T)
+    jacobian = casadi.jacobian(residuals, inputs[0])
+    return function_of(inputs, [casadi.sumsqr(residuals)]), function_of(inputs, [residuals, jacobian])
 
 
 @cache
-def _row_function() -> casadi.Function:
-    piece, share, drag_per_s = symbols(2 * KNOT_SIZE + 1, 1, 1)
+def _step_functions() -> tuple[Function, Function]:
+    inputs = variables, place, share = symbols(PIECE_SIZE, PLACE_SIZE, 1)
+    piece = placed_piece(variables, place)
+    point = piece.at(share)
+    step = casadi.vertcat(*point[:3], point.heading, piece.duration / BELIEF_STEPS_PER_PIECE)
+    return function_of(inputs, [step]), pull_back_of(inputs, [step], 1)
+
+
+@cache
+def _piece_function() -> Function:
+    inputs = symbols(PIECE_SIZE, PLACE_SIZE)
+    piece = placed_piece(*inputs)
+    return function_of(inputs, [casadi.vertcat(piece.first, piece.last, piece.duration)])
+
+
+@cache
+def _row_function() -> Function:
+    piece, share, drag_per_s = symbols(PIECE_SIZE, 1, 1)
     point = Piece(0, piece[:KNOT_SIZE], piece[KNOT_SIZE:-1], piece[-1]).at(share)
     state = casadi.vertcat(point.position, point.velocity, flatness.attitude(point.thrust(drag_per_s), point.heading))
     return function_of([piece, share, drag_per_s], [state, point.acceleration, point.controls(drag_per_s)])
-
-
-def _ipopt(cost: casadi.Function, linearised: casadi.Function, sparsity: casadi.Sparsity) -> casadi.Function:
-    """A graph around the compiled functions. Expanding it would take seconds to build, and run no faster."""
-    variables, anchors, settings = (casadi.MX.sym(f"in{i}", cost.sparsity_in(i)) for i in range(3))
-    given, scale = [variables, casadi.vertcat(anchors, settings)], casadi.MX.sym("scale")
-    jacobian = casadi.MX(sparsity, linearised(variables, anchors, settings)[1])
-    # Gauss-Newton: always positive definite, and a quarter of the work of the exact Hessian.
-    hessian = casadi.triu(2 * scale * (jacobian.T @ jacobian))
-    options = {
-        "hess_lag": casadi.Function("hess_lag", [*given, scale, casadi.MX.sym("multipliers", 0)], [hessian]),
-        "print_time": False,
-        "show_eval_warnings": False,
-        "calc_lam_p": False,
-        "no_nlp_grad": True,
-        "ipopt": {
-            "max_iter": _SEED_ITERATIONS,
-            "tol": 0.02,
-            "print_level": 0,
-            "sb": "yes",
-            "nlp_scaling_method": "none",
-        },
-    }
-    return casadi.nlpsol(
-        "seed", "ipopt", {"x": variables, "p": given[1], "f": cost(variables, anchors, settings)}, options
-    )

@@ -11,10 +11,10 @@ import casadi
 from epinav.core.geometry import GRAVITY_MPS2
 from epinav.core.track import GATE_BAR_M
 from epinav.core.vehicle import Vehicle
-from epinav.dynamics.kernel import Symbol, symbols
-from epinav.planning.curve import PIECES_PER_GOAL, Curve, Piece, Point
+from epinav.dynamics.kernel import Symbol
+from epinav.planning.curve import KNOT_SIZE, Point, placed_piece
 
-_SAMPLES_PER_PIECE = 6
+SAMPLES_PER_PIECE = 6
 BRAKING_TIME_WEIGHT = 0.15
 _JERK_WEIGHT, _ACCELERATION_WEIGHT = 4e-4, 6e-4
 _LOOK_WEIGHT, _TURN_WEIGHT = 0.4, 0.03
@@ -50,19 +50,25 @@ class Window(NamedTuple):
     top_gap_m: Symbol
 
 
-def flight_residuals(curve: Curve) -> tuple[Symbol, Symbol]:
-    """The residuals, and their parameters: `Limits`, a `Window` a goal, and spheres (centre, radius)."""
-    layout = curve.layout
-    limits, *rest = symbols(len(Limits._fields), *[4] * (layout.goals + layout.keep_outs))
-    windows, spheres = rest[: layout.goals], rest[layout.goals :]
-    residuals = []
-    for leg in range(layout.legs):
-        residuals.append(casadi.sqrt(curve.duration(leg) * (1 if leg < layout.goals else BRAKING_TIME_WEIGHT)))
-    for piece in curve.pieces():
-        residuals += _piece_residuals(curve, piece, Limits(*casadi.vertsplit(limits)), spheres)
-    for leg, window in enumerate(windows):
-        residuals += _window_residuals(curve.knot(PIECES_PER_GOAL * (leg + 1) - 1), Window(*casadi.vertsplit(window)))
-    return casadi.vertcat(*residuals), casadi.vertcat(limits, *rest)
+def sample_residuals(
+    variables: Symbol, place: Symbol, share: Symbol, braking: Symbol, limits: Limits, window: Window, spheres: Symbol
+) -> Symbol:
+    """Of the sample `share` of the way through a piece. `spheres` to keep out of are rows of a centre and a radius."""
+    piece = placed_piece(variables, place)
+    point, previous = piece.at(share), piece.at(share - 1 / (SAMPLES_PER_PIECE - 1)).position
+    weight = casadi.sqrt(piece.duration / SAMPLES_PER_PIECE * (1 + braking * (BRAKING_TIME_WEIGHT - 1)))
+    effort = [1, *effort_residuals(point), (1 - braking) * _LOOK_WEIGHT**0.5 * _look_error(point, place[4:8])]
+    of_state = state_residuals(point, limits) + [
+        excess(sphere[3] - _distance(sphere[:3].T, previous, point.position), 0.15)
+        for sphere in casadi.vertsplit(spheres)
+    ]
+    # A piece is sampled at both ends, because jerk, and so the body rates, peak there. A knot's state counts once.
+    return casadi.vertcat(
+        *(weight * term for term in effort),
+        *rate_residuals(point, limits),
+        *((share > 0) * term for term in of_state),
+        *_window_residuals(variables[KNOT_SIZE:-1], window),
+    )
 
 
 def gap_to_edge(half_opening_m: Symbol, offset_m: Symbol, forward_mps: Symbol, sideways_mps: Symbol) -> Symbol:
@@ -70,26 +76,6 @@ def gap_to_edge(half_opening_m: Symbol, offset_m: Symbol, forward_mps: Symbol, s
     speed = (forward_mps**2 + sideways_mps**2 + 1e-6) ** 0.5
     slant = (sideways_mps**2 / speed**2 + 1e-3) ** 0.5
     return (half_opening_m - offset_m) * forward_mps / speed - GATE_BAR_M / 2 * slant
-
-
-def _piece_residuals(curve: Curve, piece: Piece, limits: Limits, spheres: list[Symbol]) -> list[Symbol]:
-    residuals, previous = [], piece.first[:3]
-    goal, braking = curve.goal(piece.leg), piece.leg == curve.layout.goals
-    weight = casadi.sqrt(piece.duration / _SAMPLES_PER_PIECE * (BRAKING_TIME_WEIGHT if braking else 1))
-    for index in range(_SAMPLES_PER_PIECE):
-        # Both ends are included, because jerk, and so the body rates, peak there.
-        point = piece.at(index / (_SAMPLES_PER_PIECE - 1))
-        effort = effort_residuals(point)
-        if not braking:
-            effort.append(_LOOK_WEIGHT**0.5 * _look_error(point, goal))
-        residuals += [weight * term for term in effort] + rate_residuals(point, limits)
-        if index:
-            residuals += state_residuals(point, limits)
-            residuals += [
-                excess(sphere[3] - _distance(sphere[:3], previous, point.position), 0.15) for sphere in spheres
-            ]
-            previous = point.position
-    return residuals
 
 
 def effort_residuals(point: Point) -> list[Symbol]:

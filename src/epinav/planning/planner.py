@@ -1,11 +1,10 @@
 """The belief-space planner."""
 
 import dataclasses
-import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from epinav.core.track import Landmark
 from epinav.models.folder import Model
 from epinav.planning.belief_cost import BeliefCost
 from epinav.planning.curve import PIECES_PER_GOAL, Layout
-from epinav.planning.curve_solver import CurveSolver
+from epinav.planning.curve_solver import cost_functions
 from epinav.planning.descent import Objective, descend
 from epinav.planning.problem import Problem
 from epinav.planning.request_check import MAX_GOALS, check_request
@@ -25,7 +24,7 @@ from epinav.planning.route.planner import RoutePlanner
 from epinav.planning.step_model import StepKernels, step_functions
 from epinav.planning.verify import Fault, find_fault
 
-_ITERATIONS, _PATIENT_ITERATIONS = 10, 40
+_SEED_ITERATIONS, _ITERATIONS, _PATIENT_ITERATIONS = 8, 10, 40
 _PACES = (0.8, 0.8, 0.5, 0.5, 0.3)
 """Of top speed, for the first guess of each attempt."""
 _DETOURS_ABOVE_S, _DETOUR_M = 1.5, 2.5
@@ -33,9 +32,7 @@ _DETOURS_ABOVE_S, _DETOUR_M = 1.5, 2.5
 _LEAST_UPRIGHT = 0.2
 _KEEP_OUTS, _KEEP_OUT_MARGIN_M = 2, 0.4
 
-# IPOPT's linear solver crashes when two threads use it, and kernels own their buffers.
-_one_at_a_time = threading.Lock()
-_curve_solver = cache(CurveSolver)
+_one_at_a_time = threading.Lock()  # kernels own their buffers
 
 
 class Planner:
@@ -52,7 +49,7 @@ class Planner:
         self._kernels = lru_cache(64)(lambda steps: StepKernels(functions, steps))
 
     def plan(self, request: PlanRequest, cancelled: Callable[[], bool] = lambda: False) -> Plan:
-        """The best plan found. The first of each shape takes longer: see `warm_up`.
+        """The best plan found. The first takes longer: see `warm_up`.
 
         Raises:
             InputError: The request is malformed.
@@ -75,15 +72,12 @@ class Planner:
         return dataclasses.replace(plan, solve_s=time.perf_counter() - started)
 
     def warm_up(self, most_goals: int = MAX_GOALS, rare_shapes: bool = True) -> None:
-        """Build the solvers, about a second each, so that no request waits for one.
-
-        Rare shapes are routes, and races that stop at their last goal or go around a frame.
-        """
+        """Compile the solvers, so that no request waits for one. Rare shapes are routes, and races around a frame."""
         for count in range(1, most_goals + 1) if self._sees_gates else ():
             goals = tuple(Goal(np.array([8.0 * number, 0, 0]), opening_m=(2, 2)) for number in range(1, count + 1))
             self.plan(PlanRequest(Belief.at_rest(np.zeros(3)), goals))
-            for brakes, keep_outs in itertools.product((False, True), (0, _KEEP_OUTS)) if rare_shapes else ():
-                _curve_solver(Layout(count, brakes, keep_outs))
+        for count in range(_KEEP_OUTS) if rare_shapes and self._sees_gates else ():
+            cost_functions(count + 1)
         if rare_shapes or not self._sees_gates:
             self.plan(PlanRequest.between((-4, 0, 0), (4, 0, 0), keep_out=(Box.around((0, 0, 0), (1, 1, 1)),)))
 
@@ -110,45 +104,35 @@ class Planner:
     def _race(self, problem: Problem, should_stop: Callable[[], bool]) -> Plan | Fault:
         """Try again, slower and around whatever was touched, until a curve passes every check."""
         for attempt, pace in enumerate(_PACES):
-            solver = _curve_solver(problem.layout(_KEEP_OUTS if problem.keep_outs else 0))
-            result = self._attempt(problem, solver, pace, attempt > 0, should_stop)
+            result = self._attempt(problem, pace, attempt > 0, should_stop)
             if isinstance(result, Plan) or should_stop():
                 break
             if result.near_m is not None:
                 problem.keep_outs = [*problem.keep_outs, _keep_out(problem, result.near_m)][-_KEEP_OUTS:]
         return result
 
-    def _attempt(
-        self,
-        problem: Problem,
-        solver: CurveSolver,
-        pace: float,
-        patient: bool,
-        should_stop: Callable[[], bool],
-    ) -> Plan | Fault:
-        request, anchors, layout = problem.request, problem.anchors, solver.layout
-
-        def belief_cost_at(variables: Array) -> BeliefCost:
-            steps = solver.belief_steps(variables, anchors)[0]
-            return BeliefCost(self.model, self._kernels(len(steps)), request, problem.origin_m, steps)
+    def _attempt(self, problem: Problem, pace: float, patient: bool, should_stop: Callable[[], bool]) -> Plan | Fault:
+        request, curve, layout = problem.request, problem.curve, problem.curve.layout
 
         def goal_covariances(variables: Array) -> Array:
-            return belief.forecast(solver.belief_steps(variables, anchors)[0]).goal_covariances
+            return belief.forecast(curve.belief_steps(variables)[0]).goal_covariances
 
         guess, free = problem.guess(pace)
-        settings = problem.settings(np.tile(request.belief.covariance[:3, :3], (layout.goals, 1, 1)), layout)
-        seed = solver.seed(guess, free, anchors, settings)
+        flight = problem.flight_cost(np.tile(request.belief.covariance[:3, :3], (layout.goals, 1, 1)))
+        # However late it is, the seed is made: it is the answer when time runs out.
+        seed = descend(Objective(curve, flight, free, None), guess, _SEED_ITERATIONS, lambda: False)
         if patient:
-            seed = descend(Objective(solver, anchors, settings, free, None), seed, _PATIENT_ITERATIONS, should_stop)
-        belief = belief_cost_at(seed)
-        settings = problem.settings(goal_covariances(seed), layout)
-        objective = Objective(solver, anchors, settings, free, belief if request.method is Method.BELIEF else None)
+            seed = descend(Objective(curve, flight, free, None), seed, _PATIENT_ITERATIONS, should_stop)
+        steps = curve.belief_steps(seed)[0]
+        belief = BeliefCost(self.model, self._kernels(len(steps)), request, problem.origin_m, steps)
+        flight = problem.flight_cost(goal_covariances(seed))
+        objective = Objective(curve, flight, free, belief if request.method is Method.BELIEF else None)
         found = [descend(objective, seed, _ITERATIONS, should_stop)]
         if objective.belief is not None and request.caution_s > _DETOURS_ABOVE_S:
             found += [descend(objective, start, _PATIENT_ITERATIONS, should_stop) for start in _detours(layout, seed)]
             found.sort(key=objective.cost)
         for variables in (*found, seed):
-            trajectory = solver.trajectory(variables, anchors, request.vehicle.drag_per_s, problem.start_s)
+            trajectory = curve.trajectory(variables, request.vehicle.drag_per_s, problem.start_s)
             trajectory.positions_m[:] += problem.origin_m
             fault = find_fault(trajectory, request) or problem.missed_window(_crossings(layout, variables))
             if fault is None and np.isfinite(covariances := goal_covariances(variables)).all():

@@ -1,6 +1,7 @@
 """A request, as the numbers that the solvers take."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from epinav.core.geometry import (
 )
 from epinav.core.plan import Goal, PlanRequest, Trajectory
 from epinav.planning.curve import KNOT_SIZE, PIECES_PER_GOAL, Layout
+from epinav.planning.curve_solver import Curve, FlightCost
 from epinav.planning.flight_cost import Limits, Window, gap_to_edge
 from epinav.planning.verify import Fault, start_beyond_limits
 
@@ -38,23 +40,24 @@ class Problem:
         start = _believed_knot(request) if start is None else start
         self.origin_m = start[:3].copy()
         start[:3] = 0
-        goals = [(*(goal.position_m - self.origin_m), goal.yaw_rad) for goal in request.goals]
-        self.anchors = np.concatenate([start, np.ravel(goals)])
+        self.anchors = start
         self.keep_outs: list[tuple[float, ...]] = []
 
-    def layout(self, keep_outs: int = 0) -> Layout:
-        return Layout(len(self.request.goals), not self.request.goals[-1].stop, keep_outs)
+    @cached_property
+    def curve(self) -> Curve:
+        goals = self.request.goals
+        places = np.array([(*(goal.position_m - self.origin_m), goal.yaw_rad) for goal in goals])
+        return Curve(Layout(len(goals), not goals[-1].stop), self.anchors, places)
 
-    def settings(self, goal_covariances: Array, layout: Layout) -> Array:
-        """The flight cost's parameters. Clearances grow with the predicted covariance."""
+    def flight_cost(self, goal_covariances: Array) -> FlightCost:
+        """Clearances grow with the predicted covariance."""
         request, vehicle = self.request, self.request.vehicle
         lowest_m = -1e4
         if request.floor_m is not None:
             usual_m = request.floor_m + vehicle.radius_m + _FLOOR_MARGIN_M - self.origin_m[2]
             lowest_m = min(usual_m, 0.0, *(goal.position_m[2] - self.origin_m[2] for goal in request.goals))
         windows = [self._window(*pair) for pair in zip(request.goals, goal_covariances, strict=True)]
-        spheres = self.keep_outs + [(0.0, 0.0, 0.0, -1e3)] * (layout.keep_outs - len(self.keep_outs))
-        return np.concatenate([Limits.of(vehicle, lowest_m), *windows, *spheres])
+        return FlightCost(self.curve, Limits.of(vehicle, lowest_m), windows, np.reshape(self.keep_outs, (-1, 4)))
 
     def wanted_gaps_m(self, goal: Goal, covariance: Array) -> Array:
         """From the path to the sides, and to the top and bottom, of a goal's opening."""
@@ -84,7 +87,7 @@ class Problem:
 
     def guess(self, pace: float = 0.8) -> tuple[Array, Array]:
         """Variables for a cubic through the goals at `pace` of top speed, and which of them are free."""
-        layout, goals = self.layout(), self.request.goals
+        layout, goals = self.curve.layout, self.request.goals
         variables, free = np.zeros(layout.size), np.ones(layout.size, bool)
         (knots, log_durations), (free_knots, _) = layout.split(variables), layout.split(free)
         position, velocity, heading = self.anchors[:3], self.anchors[3:6], self.anchors[9]

@@ -1,4 +1,4 @@
-"""Gradient descent on the paper's objective, from the IPOPT seed."""
+"""Gradient descent on the paper's objective, from the `direct` plan."""
 
 import dataclasses
 import time
