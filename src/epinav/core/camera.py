@@ -1,6 +1,7 @@
 """A pinhole camera and how it is mounted."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -41,8 +42,13 @@ class Camera:
 
     @property
     def R_body_camera(self) -> Array:
-        return rotation_from_rpy([self.roll_rad, -self.uptilt_rad, self.pan_rad])
+        return _mounting(self.roll_rad, self.uptilt_rad, self.pan_rad).copy()
 
     def pose_on(self, body_m: Array, R_world_body: Array) -> tuple[Array, Array]:
         """The camera's position and rotation, in the frame that the body's are given in."""
         return body_m + R_world_body @ self.offset_m, R_world_body @ self.R_body_camera
+
+
+@lru_cache(16)
+def _mounting(roll_rad: float, uptilt_rad: float, pan_rad: float) -> Array:
+    return rotation_from_rpy([roll_rad, -uptilt_rad, pan_rad])

@@ -1,5 +1,6 @@
 """The uncertainty field: a small smooth function from pose to the covariance of perception's error."""
 
+import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -11,6 +12,9 @@ VERY_UNCERTAIN = 3.0
 """The sd answered outside the trusted range, in half-widths of that range."""
 _RAMP = 0.15
 """How far outside the range, in half-widths, the sd takes to get there."""
+Layers = tuple[tuple[Array, Array], ...]
+Kept = tuple[Array, Array, Array, Array, Array, Array]
+"""The network's inputs and two layers; each point's share in log sd; how far that could rise; how far it has."""
 
 
 class UncertaintyField:
@@ -22,12 +26,13 @@ class UncertaintyField:
 
     def __init__(self, weights: Mapping[str, Array], lower: Array, upper: Array) -> None:
         self.centre, self.half_width = (upper + lower) / 2, (upper - lower) / 2
-        self._weights = [np.ascontiguousarray(weights[f"{i}.weight"].T, dtype=float) for i in (0, 2, 4)]
-        self._biases = [weights[f"{i}.bias"].astype(float) for i in (0, 2, 4)]
-        self._size = size = len(lower)
-        self._rows, self._columns = np.tril_indices(size, -1)
+        self._layers = tuple(
+            (np.ascontiguousarray(weights[f"{i}.weight"].T, dtype=float), weights[f"{i}.bias"].astype(float))
+            for i in (0, 2, 4)
+        )
+        size = len(lower)
+        self._waves = np.ascontiguousarray(weights.get("waves", np.zeros((size, 0))), dtype=float)
         self._cubature = np.sqrt(size) * np.concatenate([np.eye(size), -np.eye(size)]) / self.half_width
-        self._waves = weights["waves"].astype(float) if "waves" in weights else None
         self._angles = np.flatnonzero(weights.get("is_angle", ()))
         self._limit = np.ones(size)
         self._limit[self._angles] = np.where(is_full_circle(self.half_width[self._angles]), np.inf, 1)
@@ -49,34 +54,12 @@ class UncertaintyField:
         self, poses: Array, spread_sd: Array | None = None
     ) -> tuple[Array, Callable[[Array], Array]]:
         """L, and a function that turns a cost's gradient in L into its gradient in `poses`."""
-        size, (w0, w1, w2), (b0, b1, b2), unit = self._size, self._weights, self._biases, self._unit(poses)
+        unit = self._unit(poses)
         points = unit[:, None] if spread_sd is None else unit[:, None] + self._cubature * spread_sd[:, None]
-        clipped, samples = np.minimum(np.maximum(points, -self._limit), self._limit), points.shape[1]
-        inputs = clipped.reshape(-1, size)
-        if self._waves is not None:
-            phases = inputs.dot(self._waves)
-            sines, cosines = np.sin(phases), np.cos(phases)
-            inputs = np.hstack([inputs, sines, cosines])
-        first = np.tanh(inputs.dot(w0) + b0)
-        second = np.tanh(first.dot(w1) + b1)
-        outputs = (second.dot(w2) + b2).reshape(len(poses), samples, -1)
-        variances = np.exp(2 * outputs[..., :size])
-        factor, sd, headroom, outside = _averaged(outputs, variances, unit, self.half_width)
+        factor, kept = _forward(unit, points, self._limit, self._waves, self._layers, self.half_width)
 
         def pull_back(d_factor: Array) -> Array:
-            d_log_sd, unknown = (d_factor * factor).sum(2), outside * outside * (3 - 2 * outside)
-            d_outputs = np.empty_like(outputs)
-            d_outputs[..., :size] = (d_log_sd * (1 - unknown) / variances.sum(1))[:, None] * variances
-            d_outputs[..., size:] = (d_factor * sd[..., None])[:, None, self._rows, self._columns] / samples
-            d_second = (d_outputs.reshape(len(second), -1) @ w2.T) * (1 - second * second)
-            d_first = (d_second @ w1.T) * (1 - first * first)
-            d_inputs = d_first @ w0.T
-            if self._waves is not None:
-                d_sines, d_cosines = np.hsplit(d_inputs[:, size:], 2)
-                d_inputs = d_inputs[:, :size] + (d_sines * cosines - d_cosines * sines) @ self._waves.T
-            d_unit = (d_inputs.reshape(points.shape) * (clipped == points)).sum(1)
-            d_unknown = (d_log_sd * headroom).sum(1, keepdims=True)
-            d_unit += d_unknown * 6 * (1 - outside) * (unit - np.clip(unit, -1, 1)) / _RAMP**2
+            d_unit = _backward(d_factor, factor, unit, points, self._limit, self._waves, self._layers, kept)
             return np.asarray(d_unit / self.half_width)
 
         return factor, pull_back
@@ -102,18 +85,83 @@ def _outside(unit: Array) -> Array:
 
 
 @jit
-def _averaged(outputs: Array, variances: Array, unit: Array, half_width: Array) -> tuple[Array, Array, Array, Array]:
-    """L from the samples of each pose; its diagonal; the log of how far that could rise; and how far it has."""
-    count, samples, size = variances.shape
-    factor, sd, headroom = np.zeros((count, size, size)), np.empty((count, size)), np.empty((count, size))
+def _forward(
+    unit: Array, points: Array, limit: Array, waves: Array, layers: Layers, half_width: Array
+) -> tuple[Array, Kept]:
+    """L from the `points` around each pose, and what `_backward` needs."""
+    (count, samples, size), wave_count = points.shape, waves.shape[1]
+    inputs = np.zeros((count * samples, size + 2 * wave_count))
+    for row, point in enumerate(points.reshape(-1, size)):
+        for i in range(size):
+            inputs[row, i] = min(max(point[i], -limit[i]), limit[i])
+        for wave in range(wave_count):
+            phase = 0.0
+            for i in range(size):
+                phase += inputs[row, i] * waves[i, wave]
+            inputs[row, size + wave], inputs[row, size + wave_count + wave] = math.sin(phase), math.cos(phase)
+    first = _tanh_layer(inputs, layers[0])
+    second = _tanh_layer(first, layers[1])
+    outputs, bias = (second @ layers[2][0]).reshape(count, samples, -1), layers[2][1]
+    factor, shares, headroom = np.zeros((count, size, size)), np.empty(points.shape), np.empty((count, size))
     outside = np.minimum(_outside(unit), 1.0)
     for pose in range(count):
         unknown, entry = outside[pose] ** 2 * (3 - 2 * outside[pose]), size
         for i in range(size):
-            headroom[pose, i] = np.log(VERY_UNCERTAIN) - 0.5 * np.log(variances[pose, :, i].sum() / samples)
-            sd[pose, i] = half_width[i] * VERY_UNCERTAIN * np.exp((unknown - 1) * headroom[pose, i])
-            factor[pose, i, i] = sd[pose, i]
+            for sample in range(samples):
+                shares[pose, sample, i] = math.exp(2 * (outputs[pose, sample, i] + bias[i]))
+            variance = shares[pose, :, i].sum()
+            shares[pose, :, i] *= (1 - unknown) / variance
+            headroom[pose, i] = math.log(VERY_UNCERTAIN) - 0.5 * math.log(variance / samples)
+            factor[pose, i, i] = sd = half_width[i] * VERY_UNCERTAIN * math.exp((unknown - 1) * headroom[pose, i])
             for j in range(i):
-                factor[pose, i, j] = sd[pose, i] * outputs[pose, :, entry].sum() / samples
+                factor[pose, i, j] = sd * (outputs[pose, :, entry].sum() / samples + bias[entry])
                 entry += 1
-    return factor, sd, headroom, outside.reshape(-1, 1)
+    return factor, (inputs, first, second, shares, headroom, outside)
+
+
+@jit
+def _backward(
+    d_factor: Array, factor: Array, unit: Array, points: Array, limit: Array, waves: Array, layers: Layers, kept: Kept
+) -> Array:
+    (count, samples, size), wave_count = points.shape, waves.shape[1]
+    inputs, first, second, shares, headroom, outside = kept
+    d_outputs, d_unit = np.empty((count, samples, len(layers[2][1]))), np.empty((count, size))
+    for pose in range(count):
+        d_unknown, entry = 0.0, size
+        for i in range(size):
+            d_log_sd = d_factor[pose, i, i] * factor[pose, i, i]
+            for j in range(i):
+                d_log_sd += d_factor[pose, i, j] * factor[pose, i, j]
+                d_outputs[pose, :, entry] = d_factor[pose, i, j] * factor[pose, i, i] / samples
+                entry += 1
+            for sample in range(samples):
+                d_outputs[pose, sample, i] = d_log_sd * shares[pose, sample, i]
+            d_unknown += d_log_sd * headroom[pose, i]
+        for i in range(size):
+            beyond = unit[pose, i] - min(max(unit[pose, i], -1.0), 1.0)
+            d_unit[pose, i] = d_unknown * 6 * (1 - outside[pose]) * beyond / _RAMP**2
+    d_second = (d_outputs.reshape(len(second), -1) @ layers[2][0].T) * (1 - second * second)
+    d_inputs = ((d_second @ layers[1][0].T) * (1 - first * first)) @ layers[0][0].T
+    for row, point in enumerate(points.reshape(-1, size)):
+        for i in range(size):
+            slope = d_inputs[row, i]
+            for sine in range(size, size + wave_count):
+                cosine = sine + wave_count
+                d_phase = d_inputs[row, sine] * inputs[row, cosine] - d_inputs[row, cosine] * inputs[row, sine]
+                slope += d_phase * waves[i, sine - size]
+            d_unit[row // samples, i] += slope * (abs(point[i]) <= limit[i])
+    return d_unit
+
+
+@jit
+def _tanh_layer(inputs: Array, layer: tuple[Array, Array]) -> Array:
+    """The C library's tanh does not vectorise, and was most of the field's time. This is within 1e-13 of it."""
+    values, bias = inputs @ layer[0], layer[1]
+    for row in range(len(values)):
+        for i in range(len(bias)):
+            x = min(max(values[row, i] + bias[i], -20.0), 20.0) / 32
+            # A Pade approximant gives e^2x as a ratio, which five squarings take to the whole argument.
+            even, odd = 945 + x * x * (420 + 15 * x * x), x * (945 + x * x * (105 + x * x))
+            above, below = (even + odd) ** 32, (even - odd) ** 32
+            values[row, i] = (above - below) / (above + below)
+    return np.asarray(values)
