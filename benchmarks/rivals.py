@@ -17,7 +17,7 @@ from epinav.core.geometry import Array
 from epinav.core.sensors import Frame, FrameQuality, Sighting
 from epinav.filtering.noise_models import CalibratedNoise, Noise, NoiseModel
 from epinav.models.folder import Model
-from epinav.perception.perceiver import onnx_session
+from epinav.models.runtime import onnx_session
 
 MEMBERS, TUNING_FILE = 5, "tuning.json"
 _DROPOUT_RATE, _DROPOUT_SAMPLES = 0.1, 20

@@ -23,7 +23,8 @@ COPY deploy/healthcheck.py /usr/local/bin/
 
 # Each service warms up once while it is built, so that its containers start with the compiling done.
 FROM base AS costmap
-RUN pip install redis
+ARG ONNXRUNTIME=onnxruntime
+RUN pip install "${ONNXRUNTIME}" redis
 COPY --from=wheel /wheel /wheel
 RUN pip install --no-deps /wheel/*.whl
 USER 65532:65532

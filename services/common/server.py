@@ -14,8 +14,8 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from epinav.core.errors import EpinavError, InputError
-from epinav.rpc.transport import MAX_MESSAGE_BYTES, PORTS
+from epinav.core.errors import EpinavError
+from epinav.rpc.transport import MAX_MESSAGE_BYTES
 from epinav.v1 import info_pb2, info_pb2_grpc
 
 from .access import Access
@@ -30,13 +30,6 @@ _SPARE_THREADS = 8
 """Beyond all that work can hold, so that health checks and refusals never wait."""
 
 
-def load_service(name: str, settings: Settings, registry: CollectorRegistry) -> Service:
-    if name not in PORTS:
-        raise InputError(f"unknown service {name!r}: choose from {', '.join(PORTS)}")
-    service: Service = importlib.import_module(f"..{name}", __package__).SERVICE(settings, registry)
-    return service
-
-
 class Server(ExitStack):
     """Listens once entered, says that it is serving after `warm_up`, and drains on exit."""
 
@@ -44,7 +37,7 @@ class Server(ExitStack):
         super().__init__()
         self.name, self._settings, self.registry = name, settings, CollectorRegistry()
         self._access = None if settings.credentials is None else Access(settings.credentials)
-        self.service = load_service(name, settings, self.registry)
+        self.service: Service = importlib.import_module(f"..{name}", __package__).SERVICE(settings, self.registry)
         self._info = info_pb2.GetInfoResponse(service=name, version=metadata.version("epinav"), **self.service.info())
         self._guard, self._health = Guard(self.service, self._access, self.registry), health.HealthServicer()
         self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
@@ -70,12 +63,16 @@ class Server(ExitStack):
 
     def warm_up(self) -> None:
         self.service.warm_up()
+        if self._settings.require_cuda and self.service.device != "cuda":
+            raise EpinavError(
+                "CUDA is required, but ONNX Runtime cannot use it: it needs onnxruntime-gpu and an NVIDIA GPU"
+            )
         # Libraries size their pools by the host's cores. Here the services share them, and matrices are small.
         threadpool_limits(1)
         self._guard.ready.set()
         self._set_health(health_pb2.HealthCheckResponse.SERVING)
         threads = max(pool["num_threads"] for pool in threadpool_info() or [{"num_threads": 1}])
-        log("ready", model_hash=self._info.model_hash, math_threads=threads)
+        log("ready", model_hash=self._info.model_hash, math_threads=threads, device=self.service.device)
 
     def GetInfo(self, *_: object) -> info_pb2.GetInfoResponse:
         return self._info

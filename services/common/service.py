@@ -12,6 +12,7 @@ from epinav.core.errors import InputError, UnavailableError
 from epinav.models.folder import Model
 from epinav.reactive.model import ReactiveModel
 
+from .cores import usable_cores
 from .settings import Settings
 from .workers import Workers
 
@@ -31,19 +32,29 @@ class Service(ABC):
     waiting: int | None = 8
     """None leaves a place for every stream."""
     streams: int = 0
+    streams_a_core: int | None = None
+    """What one core keeps up with. With it, `streams` is only the most that any machine is given."""
+    can_use_cuda = False
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         """Quick. Anything slow belongs in `warm_up`."""
         if self.streams and settings.max_streams:
             self.streams = settings.max_streams
+        elif self.streams_a_core:
+            self.streams = min(self.streams, self.streams_a_core * usable_cores())
         waiting = self.streams if self.waiting is None else self.waiting
         self.settings, self.workers = settings, Workers(self.working, waiting, registry)
-        if settings.require_cuda and self.descriptor.name != "PerceptionService":
-            raise InputError("only perception can use CUDA")
+        if settings.require_cuda and not self.can_use_cuda:
+            raise InputError("only perception and costmap can use CUDA")
 
     @abstractmethod
     def warm_up(self) -> None:
         """Load and compile all that any call could need."""
+
+    @property
+    def device(self) -> str:
+        """Where its networks run, once it is warm."""
+        return "cpu"
 
     def info(self) -> dict[str, Any]:
         """Its fields of `GetInfoResponse`."""

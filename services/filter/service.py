@@ -1,6 +1,5 @@
 """Readings in, beliefs out, a stream a robot."""
 
-import dataclasses
 from collections.abc import Iterator
 from functools import cache, partial
 
@@ -28,7 +27,7 @@ MAX_READINGS = 2000
 class FilterService(ModelService):
     descriptor = filter_pb2.DESCRIPTOR.services_by_name["FilterService"]
     add_to_server = filter_pb2_grpc.add_FilterServiceServicer_to_server
-    working, waiting, streams = 1, None, 32
+    working, waiting, streams, streams_a_core = 1, None, 20, 10
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)
@@ -77,8 +76,7 @@ class FilterService(ModelService):
                 self._nis[outcome.sensor].observe(outcome.nis)
         estimate = session.estimate
         if not session.store_is_up:
-            troubles = filter(None, ["Redis is unavailable: no checkpoints", estimate.degraded])
-            estimate = dataclasses.replace(estimate, degraded="; ".join(troubles))
+            estimate = estimate.with_troubles("Redis is unavailable: no checkpoints", estimate.degraded)
         response = write_estimate(estimate)
         response.sequence, response.checkpointed_sequence = session.sequence, session.saved_sequence
         response.epoch, response.timing.queue_s, response.timing.compute_s = (

@@ -6,7 +6,6 @@ from typing import Any
 import grpc
 from prometheus_client import CollectorRegistry, Summary
 
-from epinav.core.errors import EpinavError
 from epinav.core.reactive import SAMPLES, Sampling
 from epinav.core.sensors import Frame, Sighting
 from epinav.perception.perceiver import Perceiver
@@ -27,7 +26,8 @@ _LARGEST_BATCH = 16
 class PerceptionService(FlightService):
     descriptor = perception_pb2.DESCRIPTOR.services_by_name["PerceptionService"]
     add_to_server = perception_pb2_grpc.add_PerceptionServiceServicer_to_server
-    working, waiting, streams = 2, None, 32
+    working, waiting, streams, streams_a_core = 2, None, 20, 10
+    can_use_cuda = True
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)
@@ -40,10 +40,10 @@ class PerceptionService(FlightService):
 
     def warm_up(self) -> None:
         self._perceiver, self._encoder = Perceiver(self.model), LatentEncoder(self.reactive)
-        if self.settings.require_cuda and self._perceiver.device != "cuda":
-            raise EpinavError(
-                "CUDA is required, but ONNX Runtime cannot use it: it needs onnxruntime-gpu and an NVIDIA GPU"
-            )
+
+    @property
+    def device(self) -> str:
+        return self._perceiver.device
 
     def Perceive(
         self, requests: Iterator[perception_pb2.PerceiveRequest], _: grpc.ServicerContext

@@ -53,12 +53,19 @@ def serve(
     ] = None,
     insecure: Annotated[bool, _option("insecure", None, "Allow any --host with no TLS and no token.")] = False,
     plain_metrics: Annotated[bool, _option("plain-metrics", None, "Serve metrics with no TLS and no token.")] = False,
-    require_cuda: Annotated[bool, _option("require-cuda", None, "Fail unless perception runs on a GPU.")] = False,
+    require_cuda: Annotated[
+        bool, _option("require-cuda", None, "For perception and costmap: fail unless it runs on a GPU.")
+    ] = False,
     deadline: Annotated[float, _option("deadline", "SECONDS", "For calls that bring none.")] = 5.0,
     workers: Annotated[
         int | None, _option("workers", "N", "For planner: plans made at once. One for each core by default.")
     ] = None,
-    max_streams: Annotated[int | None, _option("max-streams", "N", "Robots served at once. [default: 32]")] = None,
+    max_streams: Annotated[
+        int | None,
+        _option(
+            "max-streams", "N", "Robots served at once. [default: 10 a core up to 20 for perception and filter, or 32]"
+        ),
+    ] = None,
     check: Annotated[bool, typer.Option("--check", help="Load and warm up, then exit without listening.")] = False,
     allow_sim: Annotated[
         list[str] | None,

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.sensors import Frame, FrameQuality, Sighting
 from epinav.models.folder import GENERATOR_FILE, PERCEPTION_FILE, Model
+from epinav.models.runtime import device_of, onnx_session
 from epinav.perception.frame_check import judge
 
 
@@ -32,7 +32,7 @@ class Perceiver:
 
     @property
     def device(self) -> str:
-        return "cuda" if "CUDAExecutionProvider" in self._perception.get_providers() else "cpu"
+        return device_of(self._perception)
 
     def perceive(self, frame: Frame) -> Sighting:
         return self.perceive_all([frame])[0]
@@ -82,14 +82,3 @@ class Perceiver:
         if not self.model.has_generator:
             raise InputError(f"model {self.model.name} has no generator, so it cannot run the paper's cycle")
         return onnx_session(self.model.read(GENERATOR_FILE))
-
-
-def onnx_session(graph: bytes) -> Any:
-    options = onnxruntime.SessionOptions()
-    # These networks are too small to gain from threads, and idle ones spin on cores that others need.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-    providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
-    if len(providers) > 1 and hasattr(onnxruntime, "preload_dlls"):
-        onnxruntime.preload_dlls()  # finds CUDA's libraries where pip put them
-    return onnxruntime.InferenceSession(graph, options, providers=providers)
