@@ -110,3 +110,7 @@ class Estimate:
     outcomes: tuple[Outcome, ...] = ()
     degraded: str = ""
     landmarks: Array | None = None
+
+    def with_troubles(self, *troubles: str) -> Estimate:
+        """The same, but `degraded` by those of them that are not empty."""
+        return Estimate(self.belief, self.outcomes, "; ".join(filter(None, troubles)), self.landmarks)

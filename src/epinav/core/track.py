@@ -58,6 +58,13 @@ class Gate(Landmark):
         require_positive(f"{name}.width_m", self.width_m)
         require_positive(f"{name}.height_m", self.height_m)
 
+    def is_touched(self, start_m: Array, end_m: Array, radius_m: float) -> bool:
+        """By a sphere that moves straight from one point to the other."""
+        (x0, y0, z0), (x1, y1, z1) = self.to_local(np.array([start_m, end_m])).tolist()
+        is_to_one_side = x0 * x1 > 0 and min(abs(x0), abs(x1)) > GATE_BAR_M / 2 + radius_m
+        inside_m = min(self.width_m / 2 - max(abs(y0), abs(y1)), self.height_m / 2 - max(abs(z0), abs(z1)))
+        return not (is_to_one_side or inside_m > radius_m) and bool(self.swept_distance_m(start_m, end_m) < radius_m)
+
     def swept_distance_m(self, start_m: Array, end_m: Array) -> Array:
         """Least distance from straight segments, shape (..., 3), to the frame, within 5 mm."""
         start, end = self.to_local(start_m), self.to_local(end_m)

@@ -91,9 +91,9 @@ def _forward(
     """L from the `points` around each pose, and what `_backward` needs."""
     (count, samples, size), wave_count = points.shape, waves.shape[1]
     inputs = np.zeros((count * samples, size + 2 * wave_count))
-    for row, point in enumerate(points.reshape(-1, size)):
+    for row in range(len(inputs)):
         for i in range(size):
-            inputs[row, i] = min(max(point[i], -limit[i]), limit[i])
+            inputs[row, i] = min(max(points[row // samples, row % samples, i], -limit[i]), limit[i])
         for wave in range(wave_count):
             phase = 0.0
             for i in range(size):
@@ -101,21 +101,23 @@ def _forward(
             inputs[row, size + wave], inputs[row, size + wave_count + wave] = math.sin(phase), math.cos(phase)
     first = _tanh_layer(inputs, layers[0])
     second = _tanh_layer(first, layers[1])
-    outputs, bias = (second @ layers[2][0]).reshape(count, samples, -1), layers[2][1]
-    factor, shares, headroom = np.zeros((count, size, size)), np.empty(points.shape), np.empty((count, size))
-    outside = np.minimum(_outside(unit), 1.0)
+    outputs, bias, outside = second @ layers[2][0], layers[2][1], _outside(unit)
+    factor, shares, headroom = np.zeros((count, size, size)), np.zeros(points.shape), np.zeros((count, size))
     for pose in range(count):
+        outside[pose] = min(outside[pose], 1.0)
         unknown, entry = outside[pose] ** 2 * (3 - 2 * outside[pose]), size
         for i in range(size):
+            variance = 0.0
             for sample in range(samples):
-                shares[pose, sample, i] = math.exp(2 * (outputs[pose, sample, i] + bias[i]))
-            variance = shares[pose, :, i].sum()
-            shares[pose, :, i] *= (1 - unknown) / variance
+                shares[pose, sample, i] = math.exp(2 * (outputs[pose * samples + sample, i] + bias[i]))
+                variance += shares[pose, sample, i]
             headroom[pose, i] = math.log(VERY_UNCERTAIN) - 0.5 * math.log(variance / samples)
             factor[pose, i, i] = sd = half_width[i] * VERY_UNCERTAIN * math.exp((unknown - 1) * headroom[pose, i])
-            for j in range(i):
-                factor[pose, i, j] = sd * (outputs[pose, :, entry].sum() / samples + bias[entry])
-                entry += 1
+            for sample in range(samples):
+                shares[pose, sample, i] *= (1 - unknown) / variance
+                for j in range(i):
+                    factor[pose, i, j] += sd * (outputs[pose * samples + sample, entry + j] + bias[entry + j]) / samples
+            entry += i
     return factor, (inputs, first, second, shares, headroom, outside)
 
 
@@ -125,32 +127,36 @@ def _backward(
 ) -> Array:
     (count, samples, size), wave_count = points.shape, waves.shape[1]
     inputs, first, second, shares, headroom, outside = kept
-    d_outputs, d_unit = np.empty((count, samples, len(layers[2][1]))), np.empty((count, size))
+    d_outputs, d_unit = np.zeros((len(inputs), len(layers[2][1]))), np.zeros((count, size))
     for pose in range(count):
         d_unknown, entry = 0.0, size
         for i in range(size):
-            d_log_sd = d_factor[pose, i, i] * factor[pose, i, i]
-            for j in range(i):
+            d_log_sd = 0.0
+            for j in range(i + 1):
                 d_log_sd += d_factor[pose, i, j] * factor[pose, i, j]
-                d_outputs[pose, :, entry] = d_factor[pose, i, j] * factor[pose, i, i] / samples
-                entry += 1
             for sample in range(samples):
-                d_outputs[pose, sample, i] = d_log_sd * shares[pose, sample, i]
-            d_unknown += d_log_sd * headroom[pose, i]
+                d_outputs[pose * samples + sample, i] = d_log_sd * shares[pose, sample, i]
+                for j in range(i):
+                    d_outputs[pose * samples + sample, entry + j] = d_factor[pose, i, j] * factor[pose, i, i] / samples
+            d_unknown, entry = d_unknown + d_log_sd * headroom[pose, i], entry + i
         for i in range(size):
             beyond = unit[pose, i] - min(max(unit[pose, i], -1.0), 1.0)
             d_unit[pose, i] = d_unknown * 6 * (1 - outside[pose]) * beyond / _RAMP**2
-    d_second = (d_outputs.reshape(len(second), -1) @ layers[2][0].T) * (1 - second * second)
-    d_inputs = ((d_second @ layers[1][0].T) * (1 - first * first)) @ layers[0][0].T
-    for row, point in enumerate(points.reshape(-1, size)):
+    d_inputs = _through_tanh(_through_tanh(d_outputs @ layers[2][0].T, second) @ layers[1][0].T, first) @ layers[0][0].T
+    for row in range(len(inputs)):
         for i in range(size):
             slope = d_inputs[row, i]
             for sine in range(size, size + wave_count):
                 cosine = sine + wave_count
                 d_phase = d_inputs[row, sine] * inputs[row, cosine] - d_inputs[row, cosine] * inputs[row, sine]
                 slope += d_phase * waves[i, sine - size]
-            d_unit[row // samples, i] += slope * (abs(point[i]) <= limit[i])
+            d_unit[row // samples, i] += slope * (abs(points[row // samples, row % samples, i]) <= limit[i])
     return d_unit
+
+
+@jit
+def _through_tanh(slopes: Array, values: Array) -> Array:
+    return np.asarray(slopes * (1 - values * values))
 
 
 @jit

@@ -1,9 +1,12 @@
 """Decide when to plan and through which gates, from the belief alone."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from epinav.core.belief import Belief, Estimate, Verdict
 from epinav.core.errors import EpinavError
+from epinav.core.geometry import Array
 from epinav.core.plan import Goal, Plan, PlanRequest, Sensing, Trajectory
 from epinav.core.progress import GateProgress
 from epinav.core.scenario import (
@@ -22,6 +25,7 @@ PLAN_DELAY_S = 0.1
 _SHORT_LEG_M = 6.0
 _REALTIME_BUDGET_S = 0.06
 _RETRY_S = 0.2
+_NO_GATE = -1
 _BLIND_AFTER_S = 0.5
 """With no GPS and no usable frame for this long, the drone takes one more gate and then waits."""
 _UNUSABLE = (Verdict.BAD_FRAME, Verdict.FROZEN, Verdict.AMBIGUOUS)
@@ -36,6 +40,15 @@ def gates_ahead(track: Track) -> int:
     return 3 if np.any(legs_m < _SHORT_LEG_M) else 2
 
 
+class _Asked(NamedTuple):
+    """How things stood when a plan was asked for."""
+
+    stamp_s: float
+    next_gate: int
+    landmarks: Array
+    is_blind: bool
+
+
 class Navigator:
     def __init__(self, setup: RaceSetup, planning: Planning) -> None:
         scenario, self._mapped = setup.scenario, setup.map.gates
@@ -44,11 +57,10 @@ class Navigator:
         self._planning, self._vehicle, self._method = planning, setup.vehicle, setup.method
         self._realtime, self._gates_ahead = scenario.realtime, gates_ahead(setup.map)
         self._sensing = Sensing(scenario.camera_hz, GPS_HZ * scenario.gps, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
-        self._estimated = self._asked_with = landmark_rows(self._mapped)
+        self._estimated = landmark_rows(self._mapped)
         self._pending: PendingPlan | None = None
-        self._asked_s, self._seen_s = -np.inf, setup.start.stamp_s
-        self._is_blind = self._planned_blind = self._asked_blind = False
-        self._asked_for, self._planned_for = -1, -1
+        self._seen_s, self._is_blind = setup.start.stamp_s, False
+        self._asked = self._planned = _Asked(-np.inf, _NO_GATE, self._estimated, False)
 
     def update(self, estimate: Estimate, flying: Trajectory) -> Plan | None:
         """Call every tick. Returns each plan as it arrives."""
@@ -61,8 +73,7 @@ class Navigator:
         self._is_blind = not self._sensing.fix_hz and belief.stamp_s > self._seen_s + _BLIND_AFTER_S
         try:
             if self._pending is None and self._wants_plan(belief, flying):
-                self._asked_s, self._asked_for = belief.stamp_s, len(self.progress.passed)
-                self._asked_with, self._asked_blind = self._estimated, self._is_blind
+                self._asked = _Asked(belief.stamp_s, len(self.progress.passed), self._estimated, self._is_blind)
                 self._pending = self._planning.submit(self.request(belief, flying))
             return None if self._pending is None else self._collect(self._pending)
         except EpinavError as error:
@@ -95,25 +106,26 @@ class Navigator:
         plan = pending.poll(wait=not self._realtime)
         if plan is not None:
             self._pending = None
-            self.trouble = f"no flyable plan: {plan.detail}" if plan.trajectory is None else ""
-            self._planned_for = -1 if plan.trajectory is None else self._asked_for
-            if plan.trajectory is not None:
-                self._planned_blind = self._asked_blind
-                self.trouble = "there is no GPS and no usable frame" if self._planned_blind else ""
+            if plan.trajectory is None:
+                self._planned = self._planned._replace(next_gate=_NO_GATE)
+                self.trouble = f"no flyable plan: {plan.detail}"
+            else:
+                self._planned = self._asked
+                self.trouble = "there is no GPS and no usable frame" if self._asked.is_blind else ""
         return plan
 
     def _wants_plan(self, belief: Belief, flying: Trajectory) -> bool:
         gate, before_m = self.progress.next_gate, self.progress.distance_before_next_m()
-        if gate is None or before_m is None or belief.stamp_s < self._asked_s + _RETRY_S:
+        if gate is None or before_m is None or belief.stamp_s < self._asked.stamp_s + _RETRY_S:
             return False
         closing_mps = float(belief.velocity_mps @ gate.R_world_landmark[:, 0])
-        is_current = self._planned_for == len(self.progress.passed)
+        is_current = self._planned.next_gate == len(self.progress.passed)
         if 0 < before_m < (_COMMITTED_S if is_current else 2 * PLAN_DELAY_S) * closing_mps:
             return False
-        if self._is_blind or self._planned_blind:
-            return self._is_blind != self._planned_blind
+        if self._is_blind or self._planned.is_blind:
+            return self._is_blind != self._planned.is_blind
         if not is_current or belief.stamp_s > flying.stamps_s[-1]:
             return True
-        moved_m = (self._estimated - self._asked_with)[len(self.progress.passed) % len(self._mapped), :3]
+        moved_m = (self._estimated - self._asked.landmarks)[len(self.progress.passed) % len(self._mapped), :3]
         off_m = flying.sample(np.array([belief.stamp_s])).positions_m[0] - belief.position_m
         return bool(off_m @ off_m > _OFF_PLAN_M**2 or moved_m @ moved_m > _GATE_MOVED_M**2)

@@ -1,6 +1,5 @@
 """The robot's side of a race: readings in, a command out. It never sees the truth."""
 
-import dataclasses
 import time
 from dataclasses import dataclass
 
@@ -48,9 +47,7 @@ class Pilot:
         plan = self.navigator.update(estimate, self.autopilot.trajectory)
         if plan is not None:
             self.autopilot.follow(plan)
-        if self.navigator.trouble:
-            degraded = "; ".join(filter(None, [estimate.degraded, self.navigator.trouble]))
-            estimate = dataclasses.replace(estimate, degraded=degraded)
+        estimate = estimate.with_troubles(estimate.degraded, self.navigator.trouble)
         started = time.perf_counter()
         command = self.autopilot.command(estimate.belief, readings.motions)
         return Tick(readings, estimate, plan, command, frame_s, time.perf_counter() - started)
@@ -70,5 +67,4 @@ class Pilot:
             if self._last_answer is not None:
                 self._standby.reset(self._last_answer)
             estimate, self._last_answer = self._standby.update(motions, readings.fixes), None
-        degraded = "; ".join(filter(None, [*troubles, estimate.degraded]))
-        return Estimate(estimate.belief, estimate.outcomes, degraded, estimate.landmarks)
+        return estimate.with_troubles(*troubles, estimate.degraded)

@@ -68,7 +68,7 @@ class Scorer:
     def _touches_a_frame(self, start_m: Array, end_m: Array) -> bool:
         offsets_m, step_m = self._centres_m - end_m, end_m - start_m
         near = np.flatnonzero((offsets_m * offsets_m).sum(1) < (self._reach_m + (step_m @ step_m) ** 0.5) ** 2)
-        return any(self._gates[index].swept_distance_m(start_m, end_m) < self._radius_m for index in near)
+        return any(self._gates[index].is_touched(start_m, end_m, self._radius_m) for index in near)
 
     def score(self) -> Score:
         history, passed = self.history, self.progress.passed

@@ -37,7 +37,10 @@ class RaceSetup:
         if not 0 <= self.map_error_m <= _MOST_MAP_ERROR_M:
             raise InputError(f"the map error must be from 0 to {_MOST_MAP_ERROR_M:g} m, got {self.map_error_m}")
         if not re.fullmatch(r"belief|direct|paper(-learned)?(:[1-9][0-9]{0,5})?", self.planner):
-            raise InputError(f"unknown planner {self.planner!r}: choose from belief, direct, paper, paper-learned")
+            raise InputError(
+                f"unknown planner {self.planner!r}: choose from belief, direct, paper, paper-learned; "
+                "the last two may end in :N, for 1 to 999999 iterations"
+            )
         if self.scenario.laps > 1 and self.scenario.track.is_open:
             cause = "has one gate" if len(self.scenario.track.gates) == 1 else "ends far from its first gate"
             raise InputError(
