@@ -4,7 +4,7 @@ import argparse
 import pkgutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from pathlib import Path
 
 from benchmarks import common, performance
@@ -36,7 +36,7 @@ def rows_of(suite: str, case: Case, stack: Stack | None) -> Iterator[dict[str, o
             for service in case.needs:
                 (folder / f"{service}.address").write_text(stack.address(service))
             case.inputs(value, folder)
-            with case.around(value, folder):
+            with chdir(folder), case.around(value, folder):
                 ours = measure(suite, case, OURS, size, folder)
                 served = "".join(f" + {stack.resident_mb(service):.0f}" for service in case.needs)
                 peers = [_beside(peer, measure(suite, case, peer, size, folder), ours) for peer in case.peers]

@@ -6,7 +6,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,13 @@ from benchmarks.performance.case import Case, Command
 OURS = "epinav"
 _REPEAT_FOR_S = 1.0
 _MOST_REPEATS = 300
+_LAUNCHER = """
+import os, sys, time
+started = time.time()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print([started, time.time(), os.waitstatus_to_exitcode(status), usage.ru_maxrss])
+"""
+"""A child's peak memory starts at its parent's, so the parent must be small."""
 
 
 class Measured(NamedTuple):
@@ -38,16 +44,14 @@ def measure(suite: str, case: Case, side: str, size: str, folder: Path) -> Measu
         arguments = ["-m", __name__, suite, case.name, side, size]
     root = str(Path(__file__).parents[2])
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join([root, os.environ.get("PYTHONPATH", root)])}
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        started = time.time()
-        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=environment, stdout=out, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        ended, process.returncode = time.time(), os.waitstatus_to_exitcode(status)
-        out.seek(0), errors.seek(0)
-        if process.returncode:
-            sys.exit(f"{case.name}, {size}: {side} ended with {process.returncode}\n{errors.read()[-2000:]}")
-        first_at, each_s = (ended, None) if isinstance(subject, Command) else json.loads(out.readlines()[-1])
-    return Measured(first_at - started, each_s, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+    command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *arguments]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    *printed, last = done.stdout.splitlines()
+    started, ended, status, peak = json.loads(last)
+    if status:
+        sys.exit(f"{case.name}, {size}: {side} ended with {status}\n{done.stderr[-2000:]}")
+    first_at, each_s = (ended, None) if isinstance(subject, Command) else json.loads(printed[-1])
+    return Measured(first_at - started, each_s, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
 def _time_calls(suite: str, name: str, side: str, size: str) -> None:
@@ -55,11 +59,11 @@ def _time_calls(suite: str, name: str, side: str, size: str) -> None:
     call = {OURS: case.ours, **case.peers}[side](case.sizes[size])
     call()
     first_at, times_s = time.time(), []
-    while sum(times_s) < _REPEAT_FOR_S and len(times_s) < _MOST_REPEATS:
+    while not isinstance(case.ours, Command) and sum(times_s) < _REPEAT_FOR_S and len(times_s) < _MOST_REPEATS:
         started = time.perf_counter()
         call()
         times_s.append(time.perf_counter() - started)
-    print("\n" + json.dumps([first_at, statistics.median(times_s)]))
+    print("\n" + json.dumps([first_at, statistics.median(times_s) if times_s else None]))
 
 
 if __name__ == "__main__":
