@@ -6,8 +6,9 @@ from PIL import Image
 
 from epinav.core.errors import InputError
 from epinav.core.geometry import quaternion_from_rpy, rotation_from_rpy
-from epinav.formats import table
-from epinav.formats.posed_images import holds_posed_images, read_posed_images, read_poses
+from epinav.formats import table, text_file
+from epinav.formats.pose_table import read_poses
+from epinav.formats.posed_images import holds_posed_images, read_posed_images
 from support.bags import writing_bag
 
 CLEAN = "file,x,yaw\na.png,500000.25,0.5\nsub/b #½.png,5400000.5,-3\n"
@@ -101,7 +102,7 @@ def test_a_large_grey_jpeg_scales_as_if_decoded_whole(read, tmp_path):
 
 
 def test_blocks_of_plain_and_odd_rows_keep_their_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "_BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(text_file, "_BLOCK_CHARACTERS", 64)
     rows = [f'{n},"two\nlines"' if n % 41 == 0 else f"{n},plain" for n in range(1, 300)]
     (tmp_path / "t.csv").write_text("x,note\n" + "\n".join(rows))
     found = table.read_table(tmp_path / "t.csv", ["x"])
@@ -110,11 +111,11 @@ def test_blocks_of_plain_and_odd_rows_keep_their_lines(tmp_path, monkeypatch):
 
 
 def test_the_limits_are_refused_before_any_row_is_read(tmp_path):
-    (tmp_path / "poses.csv").write_bytes(b"file,x\n" + b"a,bad\n" * table.MAX_LINES)
+    (tmp_path / "poses.csv").write_bytes(b"file,x\n" + b"a,bad\n" * text_file.MAX_LINES)
     with pytest.raises(InputError, match="limit of 2,000,000"):
         read_posed_images(tmp_path)
     with (tmp_path / "poses.csv").open("wb") as file:
-        file.truncate(table.MAX_LONG_BYTES + 1)
+        file.truncate(text_file.MAX_LONG_BYTES + 1)
     with pytest.raises(InputError, match="limit of 1024 MB"):
         read_posed_images(tmp_path)
 

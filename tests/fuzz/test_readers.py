@@ -83,14 +83,25 @@ def footholds(path):
     foothold_log.write_log(path, FootholdLog(np.zeros((1, *SCAN_SHAPE)), np.zeros((1, 3)), feet_m))
 
 
-def bag(path):
-    with writing_bag(path) as writer:
+def bag(path, mcap=False):
+    with writing_bag(path, mcap) as writer:
         writer.camera_info("/camera/camera_info", 8, 6, 5.0)
         for tick in range(1, 13):
             writer.imu("/imu", tick / 100, (0.0, 0.0, 9.8), (0.0, 0.0, 0.0))
             writer.pose("/pose", tick / 100, (tick / 50, 0.0, 1.0), (1.0, 0.0, 0.0, 0.0))
         for tick in (4, 8):
             writer.image("/camera/image", tick / 100, PIXELS)
+
+
+def ros2_bag(path):
+    """The storage file alone, which users name as often as its folder."""
+    bag(folder := path.parent / "recorded", mcap=path.suffix == ".mcap")
+    next(folder.glob(f"*{path.suffix}")).rename(path)
+
+
+def ros2_folder(path):
+    path.parent.rmdir()
+    bag(path.parent)
 
 
 def cloud(path):
@@ -147,6 +158,10 @@ READERS = {
     "footholds.npz": (footholds, lambda path: [log.footholds_m for log in foothold_log.read_logs(path)]),
     "log.bag": (bag, logged),
     "images.bag": (bag, posed),
+    "log.db3": (ros2_bag, logged),
+    "log.mcap": (ros2_bag, logged),
+    "images.mcap": (ros2_bag, posed),
+    "metadata.yaml": (ros2_folder, lambda path: logged(path.parent)),
     "grid.bag": (lambda path: Bag(path).grid_map(level(4, 4)).write(), heights()),
     "cloud.bag": (cloud, heights(resolution=0.05)),
 }

@@ -1,5 +1,7 @@
 """Any rotations, origin and scale become a space, a range and a code that networks can learn."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +12,7 @@ from epinav.core.camera import Camera
 from epinav.core.dataset import Domain
 from epinav.core.errors import InputError
 from epinav.core.pose_space import CARTESIAN_AXES, PoseSpace
+from epinav.formats.image_file import read_frame
 from epinav.learning.domains import domain_of
 from epinav.learning.source import DatasetOptions, open_source
 from epinav.perception.pose_code import PoseCode
@@ -69,6 +72,20 @@ def test_a_camera_fixed_straight_down_keeps_only_its_heading(tmp_path, rng):
     assert space.axes == ("x", "yaw")
     for_users = Rotation.from_euler("xyz", space.to_cartesian(source.poses_in(space))[:, 1:])
     assert (for_users.inv() * rotations).magnitude().max() < 1e-3
+
+
+def test_a_model_takes_the_images_that_it_was_sized_for(tmp_path, rng):
+    """Proportions just off square are the ones that whole strides miss by most."""
+    columns = dict(zip(CARTESIAN_AXES, rng.uniform(-1, -0.5, (6, COUNT)), strict=True))
+    shape = domain_of(source_of(tmp_path, columns, (1015, 1000), gate_size_m=(1, 1), horizontal_fov_rad=1)).frame_shape
+    assert read_frame(tmp_path / "0.png", shape).shape == shape
+
+
+@pytest.mark.parametrize(("stated", "offset_m"), [({"offset_m": [0.3, 0, 0]}, 0.3), ({"horizontal_fov_rad": 1}, 0.1)])
+def test_a_datasets_own_mounting_comes_before_a_models(tmp_path, rng, stated, offset_m):
+    source_of(tmp_path, {"x": rng.random(COUNT)})
+    (tmp_path / "dataset.json").write_text(json.dumps({"camera": stated}))
+    assert open_source(tmp_path, DatasetOptions(), Camera(offset_m=(0.1, 0, 0))).camera.offset_m[0] == offset_m
 
 
 def test_a_range_of_headings_across_pi_is_the_short_way_round(tmp_path, rng):

@@ -27,6 +27,11 @@ def test_one_file_with_blanks_or_rows_written_twice(tmp_path):
     assert_is_the_log(read_log(path))
 
 
+def test_blank_poses_are_read_without_going_cell_by_cell(tmp_path, monkeypatch):
+    monkeypatch.delattr("epinav.formats.table._Rows._add_any")
+    assert_is_the_log(read_log(write_merged(tmp_path / "log.csv", LOG)))
+
+
 def test_a_pose_held_on_every_row_counts_once(tmp_path):
     header = "time,acc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z,px,py,pz,qx,qy,qz,qw"
     assert_is_the_log(read_log(write_rows(tmp_path / "log.csv", header, np.hstack([IMU, POSES[:, 1:].repeat(10, 0)]))))
@@ -69,6 +74,15 @@ def test_a_bags_truth_is_not_taken_for_its_poses(tmp_path, name, kind):
     options = LogOptions(truth="vicon")
     assert_is_the_log(read_log(tmp_path / name, options))
     np.testing.assert_allclose(read_truth(tmp_path / name, options).positions_m, TRUTH.positions_m)
+
+
+def test_a_bags_length_unit_holds_for_its_covariances_too(tmp_path):
+    with writing_bag(tmp_path / "one.bag") as bag:
+        for row in IMU:
+            bag.imu("/imu", row[0], row[1:4], row[4:])
+        bag.pose("/slam", IMU[0, 0], (100.0, 0.0, 0.0), (1.0, 0.0, 0.0, 0.0), "Odometry", variance=4.0)
+    poses = read_log(tmp_path / "one.bag", LogOptions(units={"length": "cm"})).poses
+    assert (poses.positions_m[0, 0], *poses.sds[0]) == pytest.approx((1, 0.02, 2))
 
 
 def test_a_bag_whose_only_poses_are_the_truth_says_so(tmp_path):

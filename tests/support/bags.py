@@ -16,11 +16,11 @@ class BagWriter:
         self._types = {name.rpartition("/")[2]: kind for name, kind in self._store.types.items()}
         self._logged_ns = 0
 
-    def pose(self, topic, stamp_s, position, wxyz, kind="PoseStamped"):
+    def pose(self, topic, stamp_s, position, wxyz, kind="PoseStamped", variance=0.0):
         make = self._types
         turn = make["Quaternion"](*wxyz[1:], wxyz[0])
         pose, still = make["Pose"](make["Point"](*position), turn), make["Vector3"](0.0, 0.0, 0.0)
-        uncertain = make["PoseWithCovariance"](pose, np.zeros(36))
+        uncertain = make["PoseWithCovariance"](pose, variance * np.eye(6).ravel())
         fields = {
             "PoseStamped": [pose],
             "PointStamped": [pose.position],

@@ -27,13 +27,12 @@ def evaluate(
 
     The exit status is 1 if they do not.
     """
-    from epinav.formats.output_folder import REPORT_FILE, dated_folder, require_free
+    from epinav.formats.output_folder import REPORT_FILE, dated_folder
     from epinav.learning import evaluate_model
     from epinav.models.folder import Model
 
     loaded, options = Model(model, allow_failed=True), dataset_options(image_topic, pose_topic, camera_mount)
     folder = out or dated_folder(Path("runs"), "evaluation")
-    require_free(folder, overwrite)
     try:
         with progress() as show:
             result = evaluate_model(loaded, dataset, folder, options, overwrite, show)

@@ -8,8 +8,9 @@ import typer
 
 from epinav.cli.common import JsonOption, print_rows, progress
 
-_Reader = Callable[[Path], tuple[dict[str, float], bool]]
-"""From an image file to its pose, by column, and whether that is usable."""
+_Reader = Callable[[list[Path]], list[dict[str, float | bool]]]
+"""From image files to each one's pose, by column, and whether that is usable."""
+_IMAGES_AT_ONCE = 32
 
 
 def perceive(
@@ -30,14 +31,16 @@ def perceive(
     read = _gate_reader(model) if kind_of(model) == KIND else _pose_reader(model)
     rows: list[dict[str, str | float | bool]] = []
     with progress() as show:
-        for index, path in enumerate(images):
-            show("Reading images", index / len(images))
-            pose, usable = read(path)
-            rows.append({"file": str(path), **pose, "usable": usable})
+        for start in range(0, len(images), _IMAGES_AT_ONCE):
+            show("Reading images", start / len(images))
+            paths = images[start : start + _IMAGES_AT_ONCE]
+            rows += [{"file": str(path), **row} for path, row in zip(paths, read(paths), strict=True)]
     print_rows(rows, as_json)
 
 
 def _pose_reader(model: str) -> _Reader:
+    import numpy as np
+
     from epinav.core.sensors import Frame, FrameQuality
     from epinav.formats.image_file import read_frame
     from epinav.models.folder import Model
@@ -46,10 +49,13 @@ def _pose_reader(model: str) -> _Reader:
     perceiver = Perceiver(Model(model))
     space = perceiver.model.space
 
-    def read(path: Path) -> tuple[dict[str, float], bool]:
-        sighting = perceiver.perceive(Frame(0.0, 0, read_frame(path, perceiver.frame_shape)))
-        pose = dict(zip(space.cartesian_axes, space.to_cartesian(sighting.pose).tolist(), strict=True))
-        return pose, sighting.quality is FrameQuality.USABLE
+    def read(paths: list[Path]) -> list[dict[str, float | bool]]:
+        sightings = perceiver.perceive_all([Frame(0.0, 0, read_frame(path, perceiver.frame_shape)) for path in paths])
+        poses = space.to_cartesian(np.array([each.pose for each in sightings])).tolist()
+        return [
+            dict(zip(space.cartesian_axes, pose, strict=True), usable=each.quality is FrameQuality.USABLE)
+            for pose, each in zip(poses, sightings, strict=True)
+        ]
 
     return read
 
@@ -62,8 +68,8 @@ def _gate_reader(model: str) -> _Reader:
 
     reader = GateReader(ReactiveModel(model))
 
-    def read(path: Path) -> tuple[dict[str, float], bool]:
-        reading = reader.read(read_fitted_frame(path, FRAME_SHAPE))
-        return dict(zip(POSE_AXES, reading.pose.tolist(), strict=True)), reading.is_gate
+    def read(paths: list[Path]) -> list[dict[str, float | bool]]:
+        readings = (reader.read(read_fitted_frame(path, FRAME_SHAPE)) for path in paths)
+        return [dict(zip(POSE_AXES, each.pose.tolist(), strict=True), usable=each.is_gate) for each in readings]
 
     return read

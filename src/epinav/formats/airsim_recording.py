@@ -11,7 +11,7 @@ from epinav.core.checks import MAX_MAGNITUDE
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.ned import flip_quaternion, flip_vector
-from epinav.formats.table import read_lines
+from epinav.formats.text_file import read_lines
 
 RECORDING_FILE, IMAGES_FOLDER = "airsim_rec.txt", "images"
 _NUMBERS = ("TimeStamp", "POS_X", "POS_Y", "POS_Z", "Q_W", "Q_X", "Q_Y", "Q_Z")

@@ -13,9 +13,9 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.pose_track import PoseTrack
 from epinav.core.ros_image import pixels_from_image
+from epinav.core.ros_message import stamp_of, wxyz, xyz
 from epinav.formats.bag import kind_of, messages, naming, topics_of
 from epinav.formats.image_file import decode
-from epinav.formats.transforms import stamp_of
 
 IMAGE_KINDS = ("Image", "CompressedImage")
 POSE_KINDS = ("PoseStamped", "PoseWithCovarianceStamped", "Odometry", "TransformStamped")
@@ -99,14 +99,6 @@ def _rows(bag: AnyReader, topic: str, values_of: Callable[[Any], tuple[float, ..
     if distinct < len(rows) and (distinct == 1 or distinct < (1 - _MOST_REPEATED) * len(np.unique(rows, axis=0))):
         raise InputError(f"{topic} repeats its stamps: {len(rows)} messages share {distinct} in their headers")
     return rows
-
-
-def xyz(vector: Any) -> tuple[float, float, float]:
-    return vector.x, vector.y, vector.z
-
-
-def wxyz(quaternion: Any) -> tuple[float, float, float, float]:
-    return (quaternion.w, *xyz(quaternion))
 
 
 def _point(message: Any) -> tuple[float, ...]:

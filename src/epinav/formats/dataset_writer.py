@@ -3,6 +3,7 @@
 import csv
 import fcntl
 import io
+import zlib
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -17,6 +18,8 @@ from epinav.formats.dataset_file import DATASET_FILE, POSES_FILE, DatasetFacts, 
 
 IMAGES_FOLDER = "images"
 _COLUMNS = ["file", *CARTESIAN_AXES, "clip"]
+_FOR_GRAINY_IMAGES = zlib.Z_RLE
+"""Sensor noise leaves no repeats to find, so not looking for them is quicker, and no larger."""
 
 
 def require_extendable(folder: Path) -> DatasetFacts | None:
@@ -63,7 +66,9 @@ class DatasetWriter(ExitStack):
         text, clip = io.StringIO(), name if len(shots) > 1 else ""
         rows = csv.DictWriter(text, self._header, extrasaction="ignore", lineterminator="\n")
         for index, pose in enumerate(np.round(self._domain.space.to_cartesian(shots.poses), 6).tolist()):
-            Image.fromarray(shots.frames[index]).save(self._folder / _file(name, index), compress_level=1)
+            Image.fromarray(shots.frames[index]).save(
+                self._folder / _file(name, index), compress_type=_FOR_GRAINY_IMAGES
+            )
             rows.writerow(dict(zip(_COLUMNS, [_file(name, index), *pose, clip], strict=True)))
             self.files.add(_file(name, index))
         self._table.write(text.getvalue().encode())

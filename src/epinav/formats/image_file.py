@@ -1,6 +1,7 @@
 """Users' pictures, as frames for a model."""
 
 import math
+import re
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,22 +11,34 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 
-_ASPECT_TOLERANCE = 0.01
+_OF_A_MODEL = 0.016
+"""A model's frames are whole strides wide and high, so their proportions miss its images' own by up to 1.55%."""
 
 
 def read_frame(path: Path, shape: tuple[int, int, int]) -> Array:
-    """The picture scaled to (height, width, channels). Other proportions are refused: they would bend every pose."""
-    height, width, _ = shape
-    image = decode(path, str(path))
-    if not has_proportions(image.size, shape):
-        raise InputError(
-            f"{path} is {image.width} x {image.height}, not in the proportions of the model's {width} x {height} camera"
-        )
+    """The picture scaled to a model's (height, width, channels), exactly as a dataset's is for training."""
+    image = decode(path, str(path), (shape[1], shape[0]))
+    if distortion(image.size, shape) > _OF_A_MODEL:
+        require_fit(f"{path} is", decode(path, str(path)).size, shape)  # its own size, which a JPEG's may not be here
     return scaled(image, shape)
 
 
-def has_proportions(width_and_height: tuple[int, int], shape: tuple[int, int, int]) -> bool:
-    return abs(width_and_height[0] * shape[0] / (width_and_height[1] * shape[1]) - 1) <= _ASPECT_TOLERANCE
+def require_fit(subject: str, size: tuple[int, int], shape: tuple[int, int, int]) -> None:
+    """Refuse a width and height in other proportions than a model's frames: they would bend every pose."""
+    if distortion(size, shape) > _OF_A_MODEL:
+        raise InputError(
+            f"{subject} {size[0]} x {size[1]}, not in the proportions of the model's {shape[1]} x {shape[0]} camera"
+        )
+
+
+def distortion(size: tuple[int, int], shape: tuple[int, int, int]) -> float:
+    """The share by which a picture of this width and height is stretched in scaling it to `shape`."""
+    return abs(size[0] * shape[0] / (size[1] * shape[1]) - 1)
+
+
+def by_number(name: str) -> str:
+    """A key that sorts 9.png before 10.png."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(24), name)
 
 
 def read_fitted_frame(path: Path, shape: tuple[int, int, int]) -> Array:
@@ -34,7 +47,7 @@ def read_fitted_frame(path: Path, shape: tuple[int, int, int]) -> Array:
     Pixels stay square and the optical axis stays in the middle, so angles are as the picture had them.
     """
     height, width, channels = shape
-    image = _read_image(path, channels)
+    image = _with_channels(decode(path, str(path)), channels)
     scale = image.width / width
     # Whole rows, and as many bars above as below: half a row of shift would be a degree of elevation.
     bar_px = max(int(np.ceil((height - image.height / scale) / 2 - 1e-9)), 0)
@@ -83,7 +96,3 @@ def decode(source: Path | BinaryIO, name: str, least_size: tuple[int, int] | Non
 def _with_channels(image: Image.Image, channels: int) -> Image.Image:
     mode = "RGB" if channels == 3 else "L"
     return image if image.mode == mode else image.convert(mode)
-
-
-def _read_image(path: Path, channels: int) -> Image.Image:
-    return _with_channels(decode(path, str(path)), channels)

@@ -16,11 +16,12 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.formats.bag import messages, naming, open_bag
 from epinav.formats.bag_topics import image_name, picture_of
-from epinav.formats.image_file import decode, has_proportions, scaled
+from epinav.formats.image_file import decode, distortion, scaled
 
 Shape: TypeAlias = tuple[int, int, int]
 Opener: TypeAlias = Callable[[tuple[int, int] | None], Image.Image]
 _SAMPLED, _MOST_THREADS, _WORTH_A_THREAD_PX = 12, 8, 50_000
+_MOST_DISTORTION = 0.01
 
 
 class Source(Protocol):
@@ -89,7 +90,7 @@ def stream(source: Source, own_shape: Shape, shape: Shape) -> Iterator[Array]:
     def frame(named: tuple[str, Opener]) -> Array:
         name, open_at = named
         image = open_at((shape[1], shape[0]))
-        if not has_proportions(image.size, own_shape):
+        if distortion(image.size, own_shape) > _MOST_DISTORTION:
             image = open_at(None)
             raise InputError(
                 f"{name} is {image.width} x {image.height}, "

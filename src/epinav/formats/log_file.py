@@ -12,6 +12,7 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import GRAVITY_MPS2, heading_of, rotation_from_quaternion
 from epinav.core.imu_track import ImuTrack
 from epinav.core.pose_track import PoseTrack
+from epinav.core.ros_message import stamp_of, wxyz, xyz
 from epinav.core.track import Landmark
 from epinav.formats import log_tables
 from epinav.formats.bag import choose_topic, is_bag, messages, naming, open_bag, topics_of
@@ -23,12 +24,9 @@ from epinav.formats.bag_topics import (
     image_stamps,
     read_imu_rows,
     read_pose_track,
-    wxyz,
-    xyz,
 )
 from epinav.formats.images import BagImages
 from epinav.formats.sensor_log import ImageTrack, LogOptions, SensorLog
-from epinav.formats.transforms import stamp_of
 
 _TRACK_KINDS = (*POSE_KINDS, *POINT_KINDS)
 _GATES, _GPS, _BELIEF, _TRUTH = "/gates", "/gps", "/belief", "/truth"
@@ -121,8 +119,9 @@ def _from_bag(path: Path, options: LogOptions) -> SensorLog:
 
 def _topic_poses(bag: AnyReader, wanted: str | None, option: str, options: LogOptions) -> tuple[str, PoseTrack]:
     topic = choose_topic(bag, _TRACK_KINDS, wanted, option, besides=options.truth or "")
-    poses = read_pose_track(bag, topic)
-    return topic, replace(poses, positions_m=poses.positions_m * options.scale("length"))
+    poses, scale = read_pose_track(bag, topic), options.scale("length")
+    sds = None if poses.sds is None else poses.sds * (scale, 1)
+    return topic, replace(poses, positions_m=poses.positions_m * scale, sds=sds)
 
 
 def _is_own_run(bag: AnyReader) -> bool:
@@ -164,7 +163,7 @@ def _require_si_units(imu: ImuTrack) -> None:
             "give --time-unit if the times are not in seconds"
         )
     early = imu.specific_forces_mps2[imu.stamps_s < imu.stamps_s[0] + _GRAVITY_CHECKED_S]
-    force_mps2 = np.median(np.linalg.norm(early, axis=1))
+    force_mps2 = np.median(np.hypot.reduce(early, axis=1))
     if not GRAVITY_MPS2 / 2 < force_mps2 < 4 * GRAVITY_MPS2:
         units = [unit for unit, size in (("g", 1), ("mg", 1000)) if 0.7 < force_mps2 / size < 2]
         raise InputError(

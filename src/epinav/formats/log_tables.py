@@ -22,7 +22,8 @@ from epinav.formats.pose_table import (
 )
 from epinav.formats.posed_images import FILE_COLUMN, image_files
 from epinav.formats.sensor_log import ImageTrack, LogOptions
-from epinav.formats.table import MAX_LONG_BYTES, Table, read_table
+from epinav.formats.table import Table, read_table
+from epinav.formats.text_file import MAX_LONG_BYTES
 from epinav.formats.tum import TUM_HEADER, is_tum
 
 FORCES, RATES = ("ax", "ay", "az"), ("gx", "gy", "gz")

@@ -10,7 +10,8 @@ from epinav.core.frames import rpy_of
 from epinav.core.geometry import Array
 from epinav.core.pose_space import CARTESIAN_AXES
 from epinav.formats.columns import ANGLE_UNITS, NO_UNITS, TIME_UNITS, Column
-from epinav.formats.table import MAX_LONG_BYTES, Table, read_table
+from epinav.formats.table import Table, read_table
+from epinav.formats.text_file import MAX_LONG_BYTES
 
 POSITION, ANGLES, QUATERNION = CARTESIAN_AXES[:3], CARTESIAN_AXES[3:], ("qw", "qx", "qy", "qz")
 FARTHEST = 1e12

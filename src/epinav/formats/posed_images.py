@@ -20,16 +20,9 @@ from epinav.formats.bag import choose_topic, is_bag, naming, open_bag
 from epinav.formats.columns import Column, normalised
 from epinav.formats.dataset_file import POSES_FILE, DatasetFacts, read_dataset_facts
 from epinav.formats.images import BagImages, ImageFiles, Shape, Source, shape_of, stream
-from epinav.formats.pose_table import (
-    POSE_COLUMNS,
-    STAMP_COLUMN,
-    pose_columns,
-    read_poses,
-    require_rising,
-)
-from epinav.formats.table import MAX_LONG_BYTES, Table, read_lines, read_table
-
-__all__ = ["PosedImages", "holds_posed_images", "read_posed_images", "read_poses"]
+from epinav.formats.pose_table import POSE_COLUMNS, STAMP_COLUMN, pose_columns, require_rising
+from epinav.formats.table import Table, read_table
+from epinav.formats.text_file import MAX_LONG_BYTES, read_lines
 
 FILE_COLUMN = Column(None, ("filename", "file name", "image", "image file", "path"))
 _COLUMNS = {"file": FILE_COLUMN, **POSE_COLUMNS, "t": replace(STAMP_COLUMN, may_be_blank=True), "clip": Column(None)}

@@ -53,32 +53,14 @@ class RosLog:
         self._write("/camera/camera_info", "CameraInfo", 0.0, "camera", height, width, *lens, 0, 0, whole)
 
     def frame(self, frame: Frame, received_s: float) -> None:
-        height, width, channels = frame.pixels.shape
+        (height, width, channels), data = frame.pixels.shape, frame.pixels.ravel()
         layout = (height, width, "rgb8" if channels == 3 else "mono8", 0, width * channels)
-        self._write(
-            "/camera/image_raw",
-            "Image",
-            frame.stamp_s,
-            "camera",
-            *layout,
-            frame.pixels.ravel(),
-            logged_s=received_s,
-        )
+        self._write("/camera/image_raw", "Image", frame.stamp_s, "camera", *layout, data, logged_s=received_s)
 
     def motion(self, motion: Motion) -> None:
         rate, force = self._vector(motion.body_rate_radps), self._vector(motion.specific_force_mps2)
-        self._write(
-            "/imu",
-            "Imu",
-            motion.stamp_s,
-            "body",
-            self._no_attitude,
-            _NOT_MEASURED,
-            rate,
-            _UNKNOWN,
-            force,
-            _UNKNOWN,
-        )
+        fields = (self._no_attitude, _NOT_MEASURED, rate, _UNKNOWN, force, _UNKNOWN)
+        self._write("/imu", "Imu", motion.stamp_s, "body", *fields)
 
     def fix(self, fix: Fix) -> None:
         covariance = np.diag(np.repeat([fix.position_sd_m, fix.attitude_sd_rad], 3) ** 2).ravel()

@@ -9,7 +9,6 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from operator import methodcaller
 from pathlib import Path
 
@@ -18,9 +17,8 @@ import numpy as np
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.formats.columns import ANGLE_UNITS, Column, Located, candidates, locate, normalised, plain_column, words_of
+from epinav.formats.text_file import MAX_BYTES, read_blocks
 
-MAX_BYTES, MAX_LONG_BYTES, MAX_LINES = 64 << 20, 1 << 30, 2_000_000
-_BLOCK_CHARACTERS = 1 << 20
 _HEADER_WITHIN_LINES, _LONGEST_HEADER = 50, 20_000
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
@@ -54,7 +52,7 @@ def read_table(
         InputError: Naming the file, the line and the cause.
     """
     wanted = {name: (kinds or {}).get(name) or plain_column(name) for name in (*required, *optional)}
-    blocks = _blocks(path, max_bytes)
+    blocks = read_blocks(path, max_bytes)
     if all(column.units for column in wanted.values()):  # names must stay as they are written
         blocks = map(normalised, blocks)
     lines = next(blocks).split("\n")
@@ -63,44 +61,6 @@ def read_table(
     for block in itertools.chain(["\n".join(lines[header_index + 1 :])], blocks):
         rows.add(block)
     return rows.table()
-
-
-def read_lines(path: Path) -> list[str]:
-    return normalised("".join(_blocks(path, MAX_BYTES))).splitlines()
-
-
-def _blocks(path: Path, max_bytes: int) -> Iterator[str]:
-    """Whole lines, and whole quoted cells. A note in another encoding does no harm."""
-    if not path.exists() or path.is_dir():
-        raise InputError(f"{path} is a folder, not a file" if path.is_dir() else f"{path} does not exist")
-    _require_within_limits(path, path.stat().st_size, max_bytes, 0)
-    if path.is_file() and path.stat().st_size > MAX_LINES:
-        with path.open("rb") as raw:
-            chunks = iter(partial(raw.read, _BLOCK_CHARACTERS), b"")
-            _require_within_limits(path, 0, max_bytes, sum(chunk.count(b"\n") for chunk in chunks))
-    size, line_count, has_text = 0, 0, False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        while block := file.read(_BLOCK_CHARACTERS):
-            rest = file.readline(_BLOCK_CHARACTERS)
-            if len(rest) == _BLOCK_CHARACTERS:
-                raise InputError(f"{path} has a line longer than the limit of {_BLOCK_CHARACTERS >> 20} MB")
-            quotes = block.count('"') + rest.count('"')
-            while quotes % 2 and len(rest) < csv.field_size_limit() and (line := file.readline(_BLOCK_CHARACTERS)):
-                rest, quotes = rest + line, quotes + line.count('"')
-            block += rest
-            size, line_count = size + len(block), line_count + block.count("\n")
-            _require_within_limits(path, size, max_bytes, line_count)  # a pipe has no size beforehand
-            if has_text := has_text or not block.isspace():
-                yield block
-    if not has_text:
-        raise InputError(f"{path} is empty")
-
-
-def _require_within_limits(path: Path, size: int, max_bytes: int, line_count: int) -> None:
-    if size > max_bytes:
-        raise InputError(f"{path} is larger than the limit of {max_bytes >> 20} MB")
-    if line_count > MAX_LINES:
-        raise InputError(f"{path} has more lines than the limit of {MAX_LINES:,}")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -134,6 +94,21 @@ def _find_header(
     if len(missing) < len(required):
         raise InputError(f"{path}: the header has no column {', '.join(lacked)}; it needs {','.join(needed)}")
     raise InputError(f"{path} has no header row: it must be CSV text in UTF-8 that begins {','.join(needed)}")
+
+
+def _numbers(lines: list[str], delimiter: str | None, indices: list[int]) -> Array | None:
+    try:
+        values = np.loadtxt(lines, delimiter=delimiter, usecols=indices, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return values if len(values) == len(lines) else None
+
+
+def _filled(lines: list[str], delimiter: str) -> list[str]:
+    """With NaN in each empty cell but the first. Replacements do not overlap, so a run of them takes two."""
+    empty, filled = 2 * delimiter, f"{delimiter}nan{delimiter}"
+    text = "\n".join([*lines, ""]).replace(empty, filled).replace(empty, filled)
+    return text.replace(f"{delimiter}\n", f"{delimiter}nan\n").split("\n")[:-1]
 
 
 class _Rows:
@@ -181,25 +156,24 @@ class _Rows:
         return Table(columns, lines, self._texts)
 
     def _add_plain(self, lines: list[str]) -> bool:
-        """False unless every line is a full row, with finite numbers where they belong."""
+        """False unless every line is a full row, with finite numbers, or allowed blanks, where they belong."""
         delimiter, width = None if self._delimiter == " " else self._delimiter, len(self._header)
         counts = map(methodcaller("count", delimiter), lines) if delimiter else map(len, map(str.split, lines))
         if not (self._numeric and all(lines)) or set(counts) != {width - 1 if delimiter else width}:
             return False
         indices = [place.index for place in self._numeric.values()]
-        try:
-            values = np.loadtxt(lines, delimiter=delimiter, usecols=indices, comments=None, ndmin=2)
-        except ValueError:
-            return False
-        may_be_blank = [place.column.may_be_blank for place in self._numeric.values()]
-        if len(values) != len(lines) or not (np.isfinite(values) | (np.isnan(values) & may_be_blank)).all():
+        may_be_blank = np.array([place.column.may_be_blank for place in self._numeric.values()])
+        values = _numbers(lines, delimiter, indices)
+        if values is None and delimiter and not may_be_blank.all():  # a row of blanks must not pass for one of NaN
+            values = _numbers(_filled(lines, delimiter), delimiter, indices)
+        if values is None or not (np.isfinite(values) | (np.isnan(values) & may_be_blank)).all():
             return False
         for name, index in self._textual.items():
             self._texts[name] += [line.split(delimiter, index + 1)[index].strip() for line in lines]
         self._values.append(values)
         self._lines.append(self._next_line + np.arange(len(lines)))
         self._has_unmarked_rows = True
-        self._has_points = self._has_points or bool((values % 1 > 0).any())
+        self._has_points = self._has_points or bool((values > np.floor(values)).any())
         self._require_one_decimal_mark()
         return True
 

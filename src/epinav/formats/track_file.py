@@ -1,7 +1,6 @@
 """Tracks as CSV, one gate a row: `x,y,z,yaw` and optionally `width,height`, or an AirSim level's gate poses."""
 
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,8 @@ from epinav.core.checks import MAX_MAGNITUDE
 from epinav.core.errors import InputError
 from epinav.core.ned import gate_from_airsim
 from epinav.core.track import GATE_OPENING_M, MAX_LANDMARKS, Gate, Track
-from epinav.formats.table import read_lines, read_table
+from epinav.formats.table import read_table
+from epinav.formats.text_file import read_bare_rows
 
 BUNDLED_TRACK = Path(__file__).parent / "tracks" / "meadow.csv"
 MAX_LEG_M = 200.0
@@ -32,7 +32,8 @@ def _own_track(path: Path) -> tuple[Track, list[int]]:
     try:
         table = read_table(path, ("x", "y", "z", "yaw"), ("width", "height"))
     except InputError as error:
-        if "header" in str(error) and len(next(iter(_airsim_rows(path).values()), [])) == len(_AIRSIM_COLUMNS):
+        rows = read_bare_rows(path, _AIRSIM_COLUMNS) if "header" in str(error) else {}
+        if rows and len(rows[min(rows)]) == len(_AIRSIM_COLUMNS):
             raise InputError(f"{error}. If it holds AirSim's gate poses, add --track-format airsim") from None
         raise
     columns, count = table.columns, len(table.lines)
@@ -46,18 +47,12 @@ def _own_track(path: Path) -> tuple[Track, list[int]]:
 
 def _airsim_track(path: Path) -> tuple[Track, list[int]]:
     """No header; north-east-down; a gate's normal is its own +y. Its heights say nothing of the ground."""
-    rows = _airsim_rows(path)
+    rows = read_bare_rows(path, _AIRSIM_COLUMNS)
     if not rows:
         raise InputError(f"{path} has no gates")
     _require_few(path, len(rows))
     gates = tuple(_airsim_gate(f"{path}, line {number}", cells) for number, cells in rows.items())
     return Track(gates, path.stem).above_ground(), list(rows)
-
-
-def _airsim_rows(path: Path) -> dict[int, list[str]]:
-    texts = (re.sub(r"#(\s.*|$)", "", line).replace('"', "").strip(" \t,;") for line in read_lines(path))
-    rows = {number: re.split(r"\s*[,;]\s*|\s+", text.lower()) for number, text in enumerate(texts, 1) if text}
-    return {number: cells for number, cells in rows.items() if cells != _AIRSIM_COLUMNS}
 
 
 def _airsim_gate(where: str, cells: list[str]) -> Gate:

@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 
 from epinav.core.geometry import Array, rotation_from_quaternion
+from epinav.core.ros_message import stamp_of, wxyz, xyz
 
 TF_TYPE = "tf2_msgs/msg/TFMessage"
 _MOST_GAP_S = 0.5
-
-
-def stamp_of(header: Any) -> float:
-    return float(header.stamp.sec + 1e-9 * header.stamp.nanosec)
 
 
 class Transforms:
@@ -26,9 +23,7 @@ class Transforms:
             for link in (link for message in messages for link in message.transforms):
                 child, move, turn = link.child_frame_id.lstrip("/"), link.transform.translation, link.transform.rotation
                 self._parents[child] = link.header.frame_id.lstrip("/")
-                rows.setdefault(child, []).append(
-                    [stamp_of(link.header), move.x, move.y, move.z, turn.w, turn.x, turn.y, turn.z]
-                )
+                rows.setdefault(child, []).append([stamp_of(link.header), *xyz(move), *wxyz(turn)])
                 if topic.endswith("tf_static"):
                     self._static.add(child)
         self._links = {child: np.array(sorted(each)) for child, each in rows.items()}

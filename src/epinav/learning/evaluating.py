@@ -10,17 +10,16 @@ import numpy as np
 from epinav.core.dataset import Shots
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
-from epinav.formats.output_folder import SUMMARY_FILE, writing_to
+from epinav.formats.image_file import require_fit
+from epinav.formats.output_folder import SUMMARY_FILE, require_free, writing_to
 from epinav.learning.source import DatasetOptions, Source, open_source
 from epinav.models.bundle import Record
 from epinav.models.folder import Model
 from epinav.perception.perceiver import Perceiver
 from epinav.perception.splits import blocks_of
 from epinav.perception.verdict import Assessment
-from epinav.reports.model_report import write_model_report
 
 _FRAMES_AT_ONCE, _EXAMPLES = 64, 64
-_ASPECT_TOLERANCE = 0.015
 
 
 class Evaluation(Record):
@@ -57,6 +56,8 @@ def evaluate_model(
 
     With `out`, write `report.html` and `summary.json` there.
     """
+    if out is not None:
+        require_free(Path(out), overwrite)
     source = open_source(Path(dataset), options or DatasetOptions(), model.manifest.camera)
     assessment, examples = _assessed(model, source, on_progress)
     failures = (*assessment.failures(), *(f"in training, {failure}" for failure in model.failures))
@@ -77,6 +78,8 @@ def evaluate_model(
         rank_correlation=assessment.rank_correlation,
     )
     if out is not None:
+        from epinav.reports.model_report import write_model_report  # matplotlib is slow to import
+
         with writing_to(Path(out), overwrite) as folder:
             (folder / SUMMARY_FILE).write_text(evaluation.model_dump_json(indent=2) + "\n", encoding="utf-8")
             write_model_report(folder, model, model.name, assessment, examples, source.images.name, failures)
@@ -84,13 +87,8 @@ def evaluate_model(
 
 
 def _assessed(model: Model, source: Source, on_progress: Callable[[str, float], None]) -> tuple[Assessment, Shots]:
-    images, camera, perceiver = source.images, model.manifest.camera, Perceiver(model)
-    height, width, _ = images.shape
-    if abs(width * camera.height_px / (height * camera.width_px) - 1) > _ASPECT_TOLERANCE:
-        raise InputError(
-            f"the images of {images.name} are {width} x {height}, "
-            f"not in the proportions of the model's {camera.width_px} x {camera.height_px} camera"
-        )
+    images, perceiver = source.images, Perceiver(model)
+    require_fit(f"the images of {images.name} are", (images.shape[1], images.shape[0]), perceiver.frame_shape)
     poses, stream, read, kept = source.poses_in(model.space), images.frames(perceiver.frame_shape), [], []
     shown = np.arange(0, len(poses), -(-len(poses) // _EXAMPLES))
     for start in range(0, len(poses), _FRAMES_AT_ONCE):

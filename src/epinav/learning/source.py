@@ -1,7 +1,6 @@
 """A user's dataset with the camera's own poses, and which of its rows are videos."""
 
 import dataclasses
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from epinav.core.camera import Camera
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array, rotation_from_yaw
 from epinav.core.pose_space import CARTESIAN_AXES, PoseSpace
+from epinav.formats.image_file import by_number
 from epinav.formats.posed_images import PosedImages, read_posed_images
 from epinav.perception.novelty import PoseMetric
 
@@ -66,11 +66,11 @@ class Source:
 
 
 def open_source(path: Path, options: DatasetOptions, known_camera: Camera | None = None) -> Source:
-    """`known_camera` stands in where the dataset describes none."""
+    """`known_camera` is a model's. It gives way to a dataset's camera that has a mounting of its own."""
     images = read_posed_images(path, options.image_topic, options.pose_topic)
     facts, (height, width, _) = images.facts, images.shape
     gate_size_m = options.gate_size_m or facts.landmark_size_m
-    described = known_camera or facts.camera
+    described = facts.camera if _is_mounted(facts.camera) else known_camera or facts.camera
     if gate_size_m and not (options.horizontal_fov_rad or described):
         raise InputError("a gate's size needs the camera's field of view beside it: add --fov")
     if gate_size_m and not all(0 < size_m < 1e3 for size_m in gate_size_m):
@@ -81,6 +81,11 @@ def open_source(path: Path, options: DatasetOptions, known_camera: Camera | None
     camera.check()
     camera = dataclasses.replace(camera, width_px=width, height_px=height)
     return Source(images, camera, gate_size_m, {**facts.ranges, **options.ranges}, *_videos_of(images))
+
+
+def _is_mounted(camera: Camera | None) -> bool:
+    """Files that give only a lens leave it level, at the body's origin."""
+    return camera is not None and any((*camera.offset_m, camera.roll_rad, camera.uptilt_rad, camera.pan_rad))
 
 
 def _videos_of(images: PosedImages) -> tuple[Array, Array]:
@@ -97,7 +102,7 @@ def _videos_of(images: PosedImages) -> tuple[Array, Array]:
         return float(np.median(np.linalg.norm(np.diff(points[order], axis=0), axis=1))) if count > 1 else 0.0
 
     # A table may have been shuffled, while the numbers in its file names still tell the order of filming.
-    names = [re.sub(r"\d+", lambda digits: digits[0].zfill(24), label) for label in images.labels]
+    names = list(map(by_number, images.labels))
     order = min(np.arange(count), np.array(sorted(range(count), key=names.__getitem__)), key=step)
     is_video = step(order) < _VIDEO_STEP * step(np.random.default_rng(0).permutation(count))
     return order, np.full(count, 0 if is_video else -1)

@@ -13,7 +13,7 @@ from epinav.core.pose_track import PoseTrack
 from epinav.core.sensors import Fix, Frame, Sighting
 from epinav.filtering.fixes import PositionFix
 from epinav.filtering.noise_models import NoiseModel
-from epinav.formats.image_file import has_proportions
+from epinav.formats.image_file import require_fit
 from epinav.formats.images import shape_of, stream
 from epinav.formats.sensor_log import ImageTrack
 from epinav.perception.perceiver import Perceiver
@@ -42,12 +42,8 @@ def fixes_of(poses: PoseTrack, settings: Settings) -> tuple[list[Fix | PositionF
 
 def sightings_of(images: ImageTrack, noise: NoiseModel, on_progress: Progress) -> list[Sighting]:
     perceiver, own_shape = Perceiver(noise.model), shape_of(images.source)
-    height, width, _ = shape = perceiver.frame_shape
-    if not has_proportions((own_shape[1], own_shape[0]), shape):
-        raise InputError(
-            f"the images are {own_shape[1]} x {own_shape[0]}, "
-            f"not in the proportions of the model's {width} x {height} camera"
-        )
+    shape = perceiver.frame_shape
+    require_fit("the images are", (own_shape[1], own_shape[0]), shape)
     sightings = []
     for number, pixels in enumerate(stream(images.source, own_shape, shape)):
         frame = Frame(float(images.stamps_s[number]), number, pixels)

@@ -60,7 +60,8 @@ def _steps_down(tuning: ImuTuning, ladders: Mapping[str, tuple[float, ...]]) -> 
 
 
 def _belief_at_end(recording: Recording, start: Belief) -> Belief:
-    found = recording.filtered(start, CAUTIOUS).estimates
+    """A rough one, to start the fit from. Drag would double the time, and add nothing that is kept."""
+    found = replace(recording, drag=None).filtered(start, CAUTIOUS).estimates
     variances = found.covariances[-1].diagonal()
     covariance = np.diag(np.concatenate([variances[:3], 1 + variances[:3], variances[3:]]))
     kinematic = found.positions_m[-1], found.velocities_mps[-1], found.quaternions_wxyz[-1]
