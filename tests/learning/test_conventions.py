@@ -10,9 +10,9 @@ from epinav.core.dataset import Domain, Shots
 from epinav.core.errors import InputError
 from epinav.core.pose_space import CARTESIAN_AXES, PoseSpace
 from epinav.models.conventions import Conventions
+from epinav.models.runtime import onnx_session
 from epinav.perception.convention_check import check_conventions, completed
 from epinav.perception.frozen import FrozenNetwork
-from epinav.perception.perceiver import onnx_session
 
 SPACE = PoseSpace(CARTESIAN_AXES)
 DOMAIN = Domain(SPACE, Camera(7, 1, uptilt_rad=0.0), 3, -np.ones(6), np.ones(6))

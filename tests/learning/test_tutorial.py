@@ -112,7 +112,8 @@ def test_an_interrupted_run_resumes_and_a_model_that_fails_is_not_served(runs, t
     with pytest.raises(KeyboardInterrupt):
         train_model(shuffled, out, steps=20, on_progress=interrupt)
     capsys.readouterr()
-    assert "unfinished training" in refusal(capsys, "train", shuffled, "--out", out, "--seed", 1)
+    assert "unfinished training" in refusal(capsys, "train", shuffled, "--out", out, "--steps", 20, "--seed", 1)
+    assert "unfinished training" in refusal(capsys, "train", shuffled, "--out", out, "--steps", 3000)
     model = train_model(shuffled, out, steps=20, on_progress=lambda stage, _: stages.append(stage))
     assert stages.count("reading images") == 0
     assert stages.count("pose network") == 1 < stages.count("auxiliary network")

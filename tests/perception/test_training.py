@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from epinav.core.belief import Belief, Verdict
 from epinav.core.camera import Camera
@@ -11,14 +12,15 @@ from epinav.core.sensors import Frame
 from epinav.core.track import Landmark
 from epinav.filtering.filter import Filter
 from epinav.models.field import UncertaintyField
+from epinav.perception.evidence import Measurements, scene_evidence, trusted_domain
 from epinav.perception.field_fit import Errors, Evidence, fit_field
-from epinav.perception.field_stages import Measurements, calibrated_field, trusted_domain
 from epinav.perception.novelty import Novelty, PoseMetric
 from epinav.perception.optimise import Budget
 from epinav.perception.perceiver import Perceiver
 from epinav.perception.regrain import Regrained
 from epinav.perception.training import Effort, train
 from epinav.perception.unseen import Guessing, Rise
+from epinav.perception.verdict import Assessment
 from support.scenes import numeric_gradient, still
 
 SIDE_PX = 16
@@ -96,9 +98,8 @@ def test_the_cycle_counts_in_full_when_the_network_is_too_slow_to_run_it_everywh
     def cycle(at):
         return at + np.where(np.abs(at) < 0.6, 0.5, 0.01)
 
-    weights = calibrated_field(
-        wanted, measured, cycle, 600, np.full(1, 8.0), lambda: (Budget(400), lambda _: None), rng
-    )
+    evidence = scene_evidence(wanted, measured, cycle, 600, rng)
+    weights = fit_field(trusted_domain(wanted), evidence, np.full(1, 5.6), Budget(400), lambda _: None)
     field = UncertaintyField(weights, 3 * wanted.lower, 3 * wanted.upper)
     assert field.factor(np.array([[0.0], [0.8]])).ravel() == pytest.approx([0.5, 0.01], rel=0.4)
 
@@ -117,10 +118,18 @@ def test_a_hole_is_found_in_data_that_fills_little_of_six_axes():
     def cycle(at):
         return at + np.where(np.hypot(*at.T[:2]) < 3, 0.5, 0.02)[:, None]
 
-    weights = calibrated_field(wanted, measured, cycle, 24_000, 3 / upper, lambda: (Budget(600), lambda _: None), rng)
-    trusted = trusted_domain(wanted)
+    evidence, trusted = scene_evidence(wanted, measured, cycle, 24_000, rng), trusted_domain(wanted)
+    weights = fit_field(trusted, evidence, 2.1 / upper, Budget(600), lambda _: None)
     middle, ring = UncertaintyField(weights, trusted.lower, trusted.upper).factor(np.eye(6)[:1] * [[0], [4.6]])[:, 0, 0]
     assert middle > 0.25 > 0.05 > ring
+
+
+def test_the_rank_correlation_is_spearmans_with_ties(two_axis):
+    rng = np.random.default_rng(0)
+    poses = rng.uniform(-6, 6, (300, 2))  # outside the range every sd is the same
+    found = Assessment(two_axis.space, two_axis.field, poses, poses * rng.normal(size=poses.shape), np.arange(300))
+    sizes = (np.linalg.norm(values / found.rms_error, axis=1) for values in (found.errors, found.sds))
+    assert found.rank_correlation == pytest.approx(spearmanr(*sizes).statistic)
 
 
 def test_fresh_grain_is_as_strong_as_the_cameras_own():

@@ -23,13 +23,12 @@ from epinav.perception.convention_check import check_conventions, completed
 from epinav.perception.frame_file import FrameFile
 from epinav.perception.frozen import FrozenNetwork
 from epinav.perception.splits import require_enough
-from epinav.reports.model_report import write_model_report
 
 Progress = Callable[[str, float], None]
 
 _STEPS_AN_IMAGE, _STEP_RANGE = 0.8, (3000, 12_000)
 _MOSTLY_VIEWS = 0.8
-_CHECKED_IMAGES = 192
+_CHECKED_IMAGES, _EXAMPLES = 192, 64
 
 
 def train_model(
@@ -60,34 +59,47 @@ def train_model(
     started_s, out = time.perf_counter(), Path(out)
     if not minutes > 0:
         raise InputError(f"--minutes must be positive, got {minutes}")
+    if steps is not None and steps < 1:
+        raise InputError(f"--steps must be positive, got {steps}")
     if conventions is not None and perception is None:
         raise InputError("conventions describe your own network, so they need --perception")
-    source = open_source(Path(dataset), options or DatasetOptions())
+    options = options or DatasetOptions()
+    source = open_source(Path(dataset), options)
     require_enough(len(source.images))
-    graph, network, domain = b"", None, domain_of(source)
-    if perception is not None:
-        graph, session = open_network(perception, conventions or Conventions(), source.images.shape)
-        conventions = completed(conventions or Conventions(), session, source.images.axes)
-        domain = domain_of(source, conventions.observed_axes)
-        network = FrozenNetwork(session, conventions, domain_around(domain, source, conventions.input_size))
-    order = (source.images.poses.tobytes(), list(source.images.labels), domain, seed, graph, conventions)
+    domain, graph, network = _with_network(source, perception, conventions or Conventions())
+    labels, given = list(source.images.labels), filter(None, (steps, options.image_topic))
+    order = (source.images.poses.tobytes(), labels, domain, seed, graph, network and network.conventions, *given)
     require_free(out, overwrite)
     with scratch_in(out, overwrite, *order) as scratch, writing_to(out, overwrite) as folder:
-        served = None if network is None else _dataset(source, network.domain, scratch, on_progress)
-        if network is not None and served is not None:
-            on_progress("checking the network against the labels", 0)
-            check_conventions(
-                network, served.shots[np.random.default_rng(0).permutation(len(served.shots))[:_CHECKED_IMAGES]]
-            )
+        served = None if network is None else _checked_dataset(source, network, scratch, on_progress)
         studied = _dataset(source, domain, scratch, on_progress)
-        from epinav.perception import training
+        from epinav.perception import training  # these take seconds, which a refusal should not wait for
+        from epinav.reports.model_report import write_model_report
 
         frozen = None if network is None or served is None else training.Frozen(network, graph, served)
         effort = training.Effort(steps or _steps_for(source, minutes), minutes, time.perf_counter() - started_s)
         trained = training.train_and_assess(studied, folder, effort, seed, on_progress, frozen, scratch)
-        examples = (served or studied).shots[trained.testing[:64]]
+        examples = (served or studied).shots[trained.testing[:_EXAMPLES]]
         write_model_report(folder, trained.model, out.resolve().name, trained.assessment, examples)
     return Model(out, allow_failed=True)
+
+
+def _with_network(source: Source, perception: Any, declared: Conventions) -> tuple[Domain, bytes, FrozenNetwork | None]:
+    """The domain of our own networks, and the user's graph and network if there is one."""
+    if perception is None:
+        return domain_of(source), b"", None
+    graph, session = open_network(perception, declared, source.images.shape)
+    conventions = completed(declared, session, source.images.axes)
+    domain = domain_of(source, conventions.observed_axes)
+    return domain, graph, FrozenNetwork(session, conventions, domain_around(domain, source, conventions.input_size))
+
+
+def _checked_dataset(source: Source, network: FrozenNetwork, scratch: Path, on_progress: Progress) -> Dataset:
+    """At the size that the user's network is given, once it has been found to match the labels."""
+    served = _dataset(source, network.domain, scratch, on_progress)
+    on_progress("checking the network against the labels", 0)
+    check_conventions(network, served.shots[np.random.default_rng(0).permutation(len(served.shots))[:_CHECKED_IMAGES]])
+    return served
 
 
 def _steps_for(source: Source, minutes: float) -> int:

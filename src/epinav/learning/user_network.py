@@ -5,7 +5,7 @@ from typing import Any
 
 from epinav.core.errors import InputError
 from epinav.models.conventions import Conventions
-from epinav.perception.perceiver import onnx_session
+from epinav.models.runtime import onnx_session
 
 MOST_BYTES = 1 << 30
 

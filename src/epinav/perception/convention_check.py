@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
-from scipy.stats import theilslopes
 
 from epinav.core.dataset import Shots
 from epinav.core.errors import InputError
@@ -106,6 +105,8 @@ class _Judge:
 
     def corrections(self, conventions: Conventions) -> Iterator[tuple[str, float, float]]:
         """Remedies that take numbers, the misfit with each, and the share of the old misfit that would prove it."""
+        from scipy.stats import theilslopes  # slow to import, and only a user's own network comes this way
+
         space, (positions_m, rotations) = self._space, self._camera_poses(conventions)
         true_m, true_rotations = space.decode(self._shots.poses)
         if len(space.cartesian_axes) == len(CARTESIAN_AXES) == space.size:

@@ -1,5 +1,6 @@
 """Turn trained networks into ONNX graphs."""
 
+import copy
 import logging
 import warnings
 
@@ -13,10 +14,14 @@ def to_onnx(network: nn.Module, example: Tensor, input_name: str, output_names: 
 
 
 def graph_of(network: nn.Module, inputs: dict[str, tuple[Tensor, tuple[str, ...]]], output_names: list[str]) -> bytes:
-    """Each input has an example, and names for its leading axes, which may then take any size."""
+    """Each input has an example, and names for its leading axes, which may then take any size.
+
+    The examples are on the CPU. The network may be on any device, and is left as it is.
+    """
     sizes = {name: torch.export.Dim(name) for _, names in inputs.values() for name in names}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists every optional package it lacks
-    network = network.cpu().to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    network = copy.deepcopy(network).cpu().eval()
+    network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         warnings.filterwarnings("ignore", "# The axis name")  # said of every axis that two inputs share
         program = torch.onnx.export(

@@ -38,7 +38,7 @@ def close_gap(
     at_first: list[Tensor] = []
 
     def loss() -> Tensor:
-        frames, poses = draw(shots, _BATCH, rows)
+        frames, poses = draw(shots, _BATCH, rows, code.centre.device)
         images = generator.draw(poses)
         both = torch.cat([as_frames(images.detach()), frames])
         answers = torch.as_tensor(np.nan_to_num(read(both.cpu().numpy())), dtype=poses.dtype, device=poses.device)

@@ -8,20 +8,27 @@ from epinav.core.dataset import Domain, Shots, StoredShots
 from epinav.core.geometry import Array
 from epinav.perception.generator import Generator
 from epinav.perception.networks import new_generator, new_pose_network, round_for_storage
-from epinav.perception.optimise import Budget, Progress, evaluate, fit, training_device
+from epinav.perception.optimise import Budget, Progress, evaluate, fit
 from epinav.perception.pose_network import PoseNetwork, WithVarianceHead
 
-_BATCH = 96
+_CPU = torch.device("cpu")
+_BATCH, _GENERATOR_BATCH, _HEAD_BATCH = 96, 64, 256
 _GENERATED_IN_BATCH = 12
 """Without some generated frames in training, the network finds them foreign and the cycle overstates error."""
 
 
 def fit_generator(
-    domain: Domain, shots: Shots | StoredShots, budget: Budget, progress: Progress, rows: Array, detail: float
+    domain: Domain,
+    shots: Shots | StoredShots,
+    budget: Budget,
+    progress: Progress,
+    rows: Array,
+    detail: float,
+    device: torch.device,
 ) -> Generator:
     generator = new_generator(domain, detail)
-    generator.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    fit(generator, lambda: generator.loss(*draw(shots, 64, rows)), budget, progress)
+    generator.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    fit(generator, lambda: generator.loss(*draw(shots, _GENERATOR_BATCH, rows, device)), budget, progress)
     return round_for_storage(generator)
 
 
@@ -32,16 +39,17 @@ def fit_pose_network(
     budget: Budget,
     progress: Progress,
     rows: Array | None = None,
+    device: torch.device = _CPU,
 ) -> PoseNetwork:
     """Train on `rows` of `shots`, or all of them, with some of `generated` in each batch."""
     network = new_pose_network(domain)
-    network.to(training_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss() -> Tensor:
-        frames, poses = draw(shots, _BATCH, rows)
+        frames, poses = draw(shots, _BATCH, rows, device)
         if generated is not None:
             every = _BATCH // _GENERATED_IN_BATCH
-            frames[::every], poses[::every] = draw(generated, _GENERATED_IN_BATCH)
+            frames[::every], poses[::every] = draw(generated, _GENERATED_IN_BATCH, None, device)
         return network.loss(frames, poses)
 
     fit(network, loss, budget, progress)
@@ -50,13 +58,13 @@ def fit_pose_network(
 
 def fit_variance_head(network: PoseNetwork, held_out: Shots, errors: Array, budget: Budget) -> WithVarianceHead:
     """Gaussian likelihood on frames that the network never trained on, so that its errors are honest."""
-    device = training_device()
+    device = network.box.centre.device
     baseline = WithVarianceHead(network).to(device)
     features = torch.as_tensor(evaluate(lambda frames: network(frames)[1], held_out.frames, device), device=device)
     targets = torch.as_tensor(errors, dtype=torch.float32, device=device)
 
     def loss() -> Tensor:
-        rows = torch.randint(len(targets), (256,))
+        rows = torch.randint(len(targets), (_HEAD_BATCH,))
         log_sd = baseline.log_sd(features[rows])
         # Huber's tails: a few readings of the wrong landmark would otherwise inflate every variance.
         white = targets[rows] * torch.exp(-log_sd)
@@ -66,7 +74,9 @@ def fit_variance_head(network: PoseNetwork, held_out: Shots, errors: Array, budg
     return round_for_storage(baseline)
 
 
-def draw(shots: Shots | StoredShots, count: int, rows: Array | None = None) -> tuple[Tensor, Tensor]:
+def draw(
+    shots: Shots | StoredShots, count: int, rows: Array | None = None, device: torch.device = _CPU
+) -> tuple[Tensor, Tensor]:
     picks = torch.randint(len(shots if rows is None else rows), (count,)).numpy()
-    batch, device = shots[picks if rows is None else rows[picks]], training_device()
+    batch = shots[picks if rows is None else rows[picks]]
     return torch.as_tensor(batch.frames, device=device), torch.as_tensor(batch.poses.astype(np.float32), device=device)

@@ -12,8 +12,8 @@ from epinav.core.dataset import Dataset, Shots, StoredShots
 from epinav.core.geometry import Array
 from epinav.perception import network_fit
 from epinav.perception.detail import detail_of
+from epinav.perception.evidence import Cycle, Measurements, metric_for
 from epinav.perception.field_fit import Errors
-from epinav.perception.field_stages import Cycle, Measurements, metric_for
 from epinav.perception.generator import Generator
 from epinav.perception.novelty import Novelty, PoseMetric
 from epinav.perception.optimise import evaluate, training_device
@@ -27,7 +27,11 @@ _BLOCKS, _WITHHELD_BLOCKS = 12, 4
 _FRAMES_AT_ONCE, _MOST_MEASURED, _FEWEST_MEASURED = 128, 16_000, 256
 _GUESSES = 1024
 _SPARSE_RANK, _MOST_REPEATS, _DRAWS = 12, 8.0, 400_000
-_LEAST_DRAWN, _MOST_MISREAD = 0.2, 0.25
+_LEAST_DRAWN = 0.2
+"""The share of the images' variance that a generator must explain."""
+_CYCLE_SLACK, _CYCLE_TIMES, _MOST_MISREAD = 1.5, 9.0, 0.375
+"""Generated images may be read `_CYCLE_SLACK` times worse than real ones, or up to `_CYCLE_TIMES` while their error
+is under `_MOST_MISREAD` of the poses' spread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +45,11 @@ class Auxiliary:
 class Study:
     """A dataset with its splits. Poses are measured from `origin`, and `shots` are small enough for our networks."""
 
-    def __init__(self, dataset: Dataset, schedule: Schedule, seed: int) -> None:
+    def __init__(self, dataset: Dataset, schedule: Schedule, seed: int, is_hurried: bool) -> None:
+        """Unless `is_hurried`, the clock has no say in how many frames are read, so a seed fixes the model."""
         torch.manual_seed(seed)
         self.schedule, self.rng, self.device = schedule, np.random.default_rng(seed), training_device()
-        domain = dataset.domain
+        domain, self._is_hurried = dataset.domain, is_hurried
         self.space = domain.space
         self.origin = (domain.lower + domain.upper) / 2 * ~(domain.space.is_angle | domain.space.is_sight)
         self.domain = dataclasses.replace(domain, lower=domain.lower - self.origin, upper=domain.upper - self.origin)
@@ -82,6 +87,8 @@ class Study:
 
     def affordable(self, read: Reader, shots: Shots | StoredShots, seconds: float) -> int:
         """How many frames can be read in that time."""
+        if not self._is_hurried:
+            return 2 * _MOST_MEASURED
         frames, started = shots[self.splits.training[:32]].frames, time.perf_counter()
         read(frames)
         count = seconds * len(frames) / (time.perf_counter() - started)
@@ -89,7 +96,7 @@ class Study:
 
     def fit_generator(self) -> Generator:
         stage = self.schedule.stage("generator")
-        return network_fit.fit_generator(self.domain, self.shots, *stage, self.draws, self.detail)
+        return network_fit.fit_generator(self.domain, self.shots, *stage, self.draws, self.detail, self.device)
 
     def generator_fault(self, generator: Generator, cycle: Cycle, real: Errors) -> str:
         """Why its cycle says nothing of the network, going by held-out images, or nothing."""
@@ -103,7 +110,7 @@ class Study:
             np.median(np.abs(errors) / spread, axis=0).mean()
             for errors in (self.space.residual(cycle(shots.poses), shots.poses), real.errors)
         )
-        if not cycled < max(read, min(_MOST_MISREAD, 6 * read)) * 1.5:
+        if not cycled < max(_CYCLE_SLACK * read, min(_CYCLE_TIMES * read, _MOST_MISREAD)):
             return f"the network reads generated images {cycled / read:.0f} times worse than real ones"
         return ""
 
@@ -112,8 +119,8 @@ class Study:
         centres = poses[self.rng.choice(splits.training, _BLOCKS, replace=False)]
         kept = metric.nearest(centres, poses)[1] >= _WITHHELD_BLOCKS
         kept |= not kept[splits.training].any() or not kept[splits.fitting].any()
-        stage = self.schedule.stage("auxiliary network")
-        network = network_fit.fit_pose_network(self.domain, self.shots, None, *stage, self.draws[kept[self.draws]])
+        stage, rows = self.schedule.stage("auxiliary network"), self.draws[kept[self.draws]]
+        network = network_fit.fit_pose_network(self.domain, self.shots, None, *stage, rows, self.device)
         read, seen = self.reader(network), splits.fitting[kept[splits.fitting]][:2000]
         withheld = np.concatenate([splits.training[~kept[splits.training]][:2000], seen[:1]])
         novelty = Novelty.of(metric, poses[splits.training[kept[splits.training]]], poses[seen])

@@ -18,16 +18,16 @@ from epinav.models.folder import DATA_FILE, FIELD_FILE, GENERATOR_FILE, NETWORKS
 from epinav.models.manifest import Calibration, Manifest, Training
 from epinav.perception import network_fit
 from epinav.perception.drift_fit import fit_drift
+from epinav.perception.evidence import Measurements, gate_evidence, scene_evidence, trusted_domain
 from epinav.perception.export import to_onnx
-from epinav.perception.field_fit import Errors
-from epinav.perception.field_stages import Measurements, calibrated_field, trusted_domain
+from epinav.perception.field_fit import Errors, fit_field
 from epinav.perception.frame_check import fit_limits
 from epinav.perception.frozen import FrozenNetwork
 from epinav.perception.gap_closing import close_gap
 from epinav.perception.generator import Generator
 from epinav.perception.networks import stored_networks
 from epinav.perception.novelty import Novelty
-from epinav.perception.optimise import Budget, Progress, evaluate
+from epinav.perception.optimise import evaluate
 from epinav.perception.regrain import Regrained
 from epinav.perception.schedule import Effort, Schedule, Share, StageProgress
 from epinav.perception.study import Study
@@ -51,7 +51,10 @@ _FROZEN_SHARES = {
 }
 _READING_SHARE, _MOST_READING_S = 0.06, 120.0
 """Of the whole time, for reading real frames, and as much again for generated ones."""
-_MOST_GENERATED_BYTES, _MOST_CLIP_FRAMES = 500 << 20, 4000
+_TESTING_S, _CLIPS_S = 20.0, 5.0
+_MOST_GENERATED_BYTES, _MOST_CLIP_FRAMES, _MOST_LIMIT_FRAMES = 500 << 20, 4000, 8000
+_FIELD_DETAIL = 0.7
+"""A scene's field is this fine, beside its images."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,53 +100,38 @@ def train_and_assess(
     scratch: Path | None = None,
 ) -> Trained:
     """As `train`, or around a `frozen` network. It resumes from what an interrupted run left in `scratch`."""
-    study = Study(dataset, Schedule(effort, _FROZEN_SHARES if frozen else _OWN_SHARES, on_progress, scratch), seed)
+    schedule = Schedule(effort, _FROZEN_SHARES if frozen else _OWN_SHARES, on_progress, scratch)
+    study = Study(dataset, schedule, seed, is_hurried=frozen is not None or effort.minutes < math.inf)
     served = frozen.dataset if frozen else dataset
     shots = StoredShots(served.shots.frames, study.shots.poses)
     reading_s = min(60 * effort.minutes * _READING_SHARE, _MOST_READING_S)
     networks = _around(study, frozen, shots, reading_s) if frozen else _own(study, reading_s)
     weights, without_cycle = _field(study, networks, reading_s)
     on_progress("saving", 0)
-
-    trusted, testing = trusted_domain(study.domain), study.splits.testing[: study.affordable(networks.read, shots, 20)]
-    field, tested = UncertaintyField(weights, trusted.lower, trusted.upper), study.errors(networks.read, testing, shots)
-    assessment = Assessment(study.space, field, tested.poses, tested.errors, study.splits.blocks[testing])
-    failures = assessment.failures()
-    if assessment.is_guessing(spread_of(study.space, shots.poses)):
-        failures += ("it reads held-out images no better than a guess",)
+    assessment, testing = _tested(study, networks.read, shots, weights)
     clips = _clip_errors(study, networks.read, served, shots)
     manifest = Manifest(
         **_described(served, study.origin),
         conventions=frozen.network.conventions if frozen else None,
-        drift=fit_drift(study.space, field, clips, networks.measured.fitting),
-        frame_limits=fit_limits(shots[study.splits.training[row : row + 1]].frames[0] for row in _some_rows(study)),
+        drift=fit_drift(study.space, assessment.field, clips, networks.measured.fitting),
+        frame_limits=fit_limits(shots.frames[row][0] for row in study.splits.training[:_MOST_LIMIT_FRAMES, None]),
         training=Training(
             dataset=dataset.name,
             images=len(shots),
             steps=effort.steps,
             seed=seed,
-            minutes=round(study.schedule.spent_s / 60, 1),
+            minutes=round(schedule.spent_s / 60, 1),
             device=study.device.type,
         ),
         accuracy=assessment.accuracy(),
-        calibration=Calibration(
-            failures=failures, without_cycle=without_cycle, rms_error=assessment.rms_error.tolist()
-        ),
+        calibration=_calibration(assessment, shots.poses, without_cycle),
         sha256={},
     )
-    novelty = networks.measured.novelty
-    files = networks.files | {
-        FIELD_FILE: safetensors.numpy.save(weights),
-        DATA_FILE: Novelty(novelty.metric, novelty.poses + study.origin, novelty.usual).stored(),
-    }
-    if not (frozen and without_cycle):
-        files[GENERATOR_FILE] = to_onnx(networks.generator, torch.tensor(shots.poses[:2]).float(), "poses", ["frames"])
-    write_bundle(folder, manifest, files)
+    write_bundle(folder, manifest, _files(study, networks, weights, has_generator=not (frozen and without_cycle)))
     on_progress("saving", 1)
     model = Model(folder, allow_failed=True)
-    return Trained(
-        model, dataclasses.replace(assessment, field=model.field, poses=served.shots.poses[testing]), testing
-    )
+    assessment = dataclasses.replace(assessment, field=model.field, poses=served.shots.poses[testing])
+    return Trained(model, assessment, testing)
 
 
 def _own(study: Study, reading_s: float) -> _Networks:
@@ -152,7 +140,7 @@ def _own(study: Study, reading_s: float) -> _Networks:
     some_poses = shots.poses[study.draws[:count]]
     generated = Shots(evaluate(generator, some_poses, study.device), some_poses)
     stage = study.schedule.stage("pose network")
-    network = network_fit.fit_pose_network(study.domain, shots, generated, *stage, study.draws)
+    network = network_fit.fit_pose_network(study.domain, shots, generated, *stage, study.draws, study.device)
     del generated
     read = study.reader(network)
     measured, _ = study.measure(read, shots, study.affordable(read, shots, reading_s))
@@ -161,7 +149,6 @@ def _own(study: Study, reading_s: float) -> _Networks:
     baseline = network_fit.fit_variance_head(network, held_out, errors, budget)
     graph = to_onnx(baseline, torch.tensor(held_out.frames[:2]), "frames", ["poses", "learned_sds"])
     files = {PERCEPTION_FILE: graph, NETWORKS_FILE: stored_networks(baseline, generator)}
-    network.to(study.device)
     return _Networks(read, generator, measured, files)
 
 
@@ -181,12 +168,12 @@ def _field(study: Study, networks: _Networks, reading_s: float) -> tuple[dict[st
     cycle, domain = study.cycle(networks.generator, networks.read), study.domain
     fault = study.generator_fault(networks.generator, cycle, networks.measured.fitting)
     count = study.affordable(lambda frames: cycle(study.shots.poses[: len(frames)]), study.shots, reading_s)
-    detail = None if study.space.is_sight else study.detail / ((domain.upper - domain.lower) / 2)
-
-    def stage() -> tuple[Budget, Progress]:
-        return study.schedule.stage("uncertainty field")
-
-    return calibrated_field(domain, networks.measured, None if fault else cycle, count, detail, stage, study.rng), fault
+    if study.space.is_sight:
+        gather, detail = gate_evidence, None
+    else:
+        gather, detail = scene_evidence, _FIELD_DETAIL * (study.detail / ((domain.upper - domain.lower) / 2))
+    evidence = gather(domain, networks.measured, None if fault else cycle, count, study.rng)
+    return fit_field(trusted_domain(domain), evidence, detail, *study.schedule.stage("uncertainty field")), fault
 
 
 def _clip_errors(study: Study, read: Reader, dataset: Dataset, shots: StoredShots) -> list[Errors]:
@@ -195,7 +182,7 @@ def _clip_errors(study: Study, read: Reader, dataset: Dataset, shots: StoredShot
     held_out = np.sort(study.splits.fitting)
     stretches = np.split(held_out, np.flatnonzero(np.diff(blocks[held_out])) + 1)
     clips = [(StoredShots(clip.frames, clip.poses - study.origin), np.arange(len(clip))) for clip in dataset.clips]
-    frames_left = min(study.affordable(read, shots, 5), _MOST_CLIP_FRAMES)
+    frames_left = min(study.affordable(read, shots, _CLIPS_S), _MOST_CLIP_FRAMES)
     for source, rows in [*clips, *((shots, rows) for rows in stretches if len(rows) > 1)]:
         errors.append(study.errors(read, rows, source))
         if (frames_left := frames_left - len(rows)) <= 0:
@@ -203,8 +190,30 @@ def _clip_errors(study: Study, read: Reader, dataset: Dataset, shots: StoredShot
     return errors
 
 
-def _some_rows(study: Study) -> range:
-    return range(min(len(study.splits.training), 8000))
+def _tested(study: Study, read: Reader, shots: StoredShots, weights: dict[str, Array]) -> tuple[Assessment, Array]:
+    """The field against the test split, and the rows of it that there was time for."""
+    trusted, rows = trusted_domain(study.domain), study.splits.testing[: study.affordable(read, shots, _TESTING_S)]
+    field, tested = UncertaintyField(weights, trusted.lower, trusted.upper), study.errors(read, rows, shots)
+    return Assessment(study.space, field, tested.poses, tested.errors, study.splits.blocks[rows]), rows
+
+
+def _calibration(assessment: Assessment, every_pose: Array, without_cycle: str) -> Calibration:
+    failures = assessment.failures()
+    if assessment.is_guessing(spread_of(assessment.space, every_pose)):
+        failures += ("it reads held-out images no better than a guess",)
+    return Calibration(failures=failures, without_cycle=without_cycle, rms_error=assessment.rms_error.tolist())
+
+
+def _files(study: Study, networks: _Networks, weights: dict[str, Array], has_generator: bool) -> dict[str, bytes]:
+    novelty = networks.measured.novelty
+    files = networks.files | {
+        FIELD_FILE: safetensors.numpy.save(weights),
+        DATA_FILE: Novelty(novelty.metric, novelty.poses + study.origin, novelty.usual).stored(),
+    }
+    if has_generator:
+        example = torch.tensor(study.shots.poses[:2]).float()
+        files[GENERATOR_FILE] = to_onnx(networks.generator, example, "poses", ["frames"])
+    return files
 
 
 def _described(dataset: Dataset, origin: Array) -> dict[str, Any]:

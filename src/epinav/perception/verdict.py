@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import chi2, norm, spearmanr
+from scipy.special import chdtri, ndtri
 
 from epinav.core.geometry import Array
 from epinav.core.pose_space import PoseSpace
@@ -24,13 +24,19 @@ def whitened(field: UncertaintyField, poses: Array, errors: Array) -> Array:
 
 def is_inlier(whitened_errors: Array) -> Array:
     """Which errors a filter's gate would let through."""
-    return np.asarray(np.sum(whitened_errors**2, axis=1) < chi2.isf(OUTLIER_TAIL, whitened_errors.shape[1]))
+    return np.asarray(np.sum(whitened_errors**2, axis=1) < chdtri(whitened_errors.shape[1], OUTLIER_TAIL))
 
 
 def spread_of(space: PoseSpace, poses: Array) -> Array:
     """The RMS error on each axis of always answering the mean pose."""
     mean = np.where(space.is_angle, np.angle(np.exp(1j * poses).mean(0)), poses.mean(0))
     return np.asarray(np.sqrt(np.mean(space.residual(poses, mean) ** 2, axis=0)))
+
+
+def _ranks(values: Array) -> Array:
+    """Ties share their mean rank. scipy.stats has this, and takes half a second to import."""
+    rising = np.sort(values)
+    return np.asarray(np.searchsorted(rising, values) + np.searchsorted(rising, values, "right")) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +65,12 @@ class Assessment:
     def rank_correlation(self) -> float:
         """Of the size of each error with the size that the field expects."""
         sizes = (np.linalg.norm(values / self.rms_error.clip(1e-12), axis=1) for values in (self.errors, self.sds))
-        return float(np.nan_to_num(spearmanr(*sizes).statistic)) if len(self.poses) > 2 else 0.0
+        ranks = np.array(list(map(_ranks, sizes)))
+        return float(np.corrcoef(ranks)[0, 1]) if len(self.poses) > 2 and np.ptp(ranks, axis=1).all() else 0.0
 
     def coverage(self, level: float = 0.95) -> Array:
         """The share of errors, on each axis, within the field's interval of that level."""
-        return np.asarray(np.mean(np.abs(self.errors) <= norm.ppf(0.5 + level / 2) * self.sds, axis=0))
+        return np.asarray(np.mean(np.abs(self.errors) <= ndtri(0.5 + level / 2) * self.sds, axis=0))
 
     def accuracy(self) -> Accuracy:
         white, space, errors = whitened(self.field, self.poses, self.errors), self.space, self.errors
@@ -73,7 +80,7 @@ class Assessment:
         return Accuracy(
             images=len(errors),
             median_error=dict(zip(axes, np.median(np.abs(errors), axis=0).round(5).tolist(), strict=True)),
-            coverage_95=round(np.mean(np.sum(white**2, axis=1) < chi2.ppf(0.95, space.size)), 4),
+            coverage_95=round(np.mean(np.sum(white**2, axis=1) < chdtri(space.size, 0.05)), 4),
             outlier_share=round(1 - np.mean(is_inlier(white)), 4),
         )
 
@@ -91,7 +98,7 @@ class Assessment:
             return (
                 f"{outside:.0%} of the poses are outside its range in {axis}: check their origin, units and mounting",
             )
-        caution = norm.ppf(0.75) / np.median(np.abs(self.errors) / self.sds, axis=0).clip(1e-9)
+        caution = ndtri(0.75) / np.median(np.abs(self.errors) / self.sds, axis=0).clip(1e-9)
         reasons = [
             f"the 95% intervals of {axis} hold only {share:.0%} of its errors"
             for axis, share in zip(self.space.axes, self.coverage(), strict=True)
