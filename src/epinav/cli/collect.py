@@ -76,7 +76,7 @@ def collect(
         _refuse(shaping | sizing, "--where-uncertain")
         if model is None:
             raise InputError("--where-uncertain needs --model")
-        return _where_uncertain(model, count or _USUAL_POSES, seed, sim, out, as_json)
+        return _where_uncertain(model, _USUAL_POSES if count is None else count, seed, sim, out, as_json)
     if out is None:
         raise InputError("name the dataset's folder with --out")
     if sim is not None and sim.startswith("isaac:"):

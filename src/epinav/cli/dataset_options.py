@@ -14,37 +14,37 @@ if TYPE_CHECKING:
     from epinav.learning import Conventions, DatasetOptions
 
 
-def _text(metavar: str, help_text: str) -> Any:
+def option(metavar: str, help_text: str) -> Any:
     return typer.Option(metavar=metavar, help=help_text)
 
 
-ImageTopic = Annotated[str | None, _text("TOPIC", "Where a bag or a recording has several cameras.")]
-PoseTopic = Annotated[str | None, _text("TOPIC", "Where a bag or a recording has several poses.")]
-Fov = Annotated[float | None, _text("DEGREES", "The camera's horizontal field of view.")]
+ImageTopic = Annotated[str | None, option("TOPIC", "Where a bag or a recording has several cameras.")]
+PoseTopic = Annotated[str | None, option("TOPIC", "Where a bag or a recording has several poses.")]
+Fov = Annotated[float | None, option("DEGREES", "The camera's horizontal field of view.")]
 GateSize = Annotated[
-    tuple[float, float] | None, _text("W H", "The poses are relative to a gate with this opening [m].")
+    tuple[float, float] | None, option("W H", "The poses are relative to a gate with this opening [m].")
 ]
 Ranges = Annotated[
     list[str] | None,
     typer.Option("--range", metavar="AXIS=LOW:HIGH", help="Poses that you will need beyond the data's. Repeatable."),
 ]
 
-Outputs = Annotated[str | None, _text("NAMES", "Your network's outputs in order, as in x,y,z,qx,qy,qz,qw.")]
-InputSize = Annotated[tuple[int, int] | None, _text("W H", "Its input, if the graph leaves that open.")]
-ChannelOrder = Annotated[str | None, _text("rgb|bgr|grey", "Its channels.")]
+Outputs = Annotated[str | None, option("NAMES", "Your network's outputs in order, as in x,y,z,qx,qy,qz,qw.")]
+InputSize = Annotated[tuple[int, int] | None, option("W H", "Its input, if the graph leaves that open.")]
+ChannelOrder = Annotated[str | None, option("rgb|bgr|grey", "Its channels.")]
 Normalise = Annotated[
-    str | None, _text("HOW", "Its pixels: unit (0..1, the default), signed, imagenet, bytes or MEAN/SD.")
+    str | None, option("HOW", "Its pixels: unit (0..1, the default), signed, imagenet, bytes or MEAN/SD.")
 ]
 Pose = Annotated[
     str | None,
-    _text("WHICH", "Its pose: camera-in-scene (the default), scene-in-camera, body-in-scene, scene-in-body."),
+    option("WHICH", "Its pose: camera-in-scene (the default), scene-in-camera, body-in-scene, scene-in-body."),
 ]
 CameraAxes = Annotated[
-    str | None, _text("XYZ", "Its camera's or body's axes: flu (the default), rdf as in OpenCV, ...")
+    str | None, option("XYZ", "Its camera's or body's axes: flu (the default), rdf as in OpenCV, ...")
 ]
-SceneAxes = Annotated[str | None, _text("XYZ", "Its scene's axes: flu (the default), frd for north-east-down, ...")]
-OutputScale = Annotated[str | None, _text("NUMBERS", "Multiply its outputs by one number, or by one each.")]
-OutputOffset = Annotated[str | None, _text("NUMBERS", "Then add these.")]
+SceneAxes = Annotated[str | None, option("XYZ", "Its scene's axes: flu (the default), frd for north-east-down, ...")]
+OutputScale = Annotated[str | None, option("NUMBERS", "Multiply its outputs by one number, or by one each.")]
+OutputOffset = Annotated[str | None, option("NUMBERS", "Then add these.")]
 
 
 def dataset_options(

@@ -5,60 +5,57 @@ from __future__ import annotations
 import math
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from epinav.cli.camera_option import CameraMountOption, mounted, numbers_of
 from epinav.cli.common import JsonOption, OverwriteOption, allow_plugin, progress
+from epinav.cli.dataset_options import option
 from epinav.core.errors import InputError
 from epinav.formats.output_folder import LOG_FILE, REPORT_FILE, dated_folder, require_free, writing_to
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
 def replay(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="IMU samples as CSV, a ROS bag, or a run folder.")],
-    poses: Annotated[Path | None, _option("FILE", "Poses as CSV or TUM, if they are not in LOG.")] = None,
-    model: Annotated[str | None, _option("NAME|DIR", "Fuse the images through this model, in place of poses.")] = None,
-    images: Annotated[Path | None, _option("FILE", "A CSV of t and file, if the images are not in LOG.")] = None,
+    poses: Annotated[Path | None, option("FILE", "Poses as CSV or TUM, if they are not in LOG.")] = None,
+    model: Annotated[str | None, option("NAME|DIR", "Fuse the images through this model, in place of poses.")] = None,
+    images: Annotated[Path | None, option("FILE", "A CSV of t and file, if the images are not in LOG.")] = None,
     noise: Annotated[
         str, typer.Option("--filter", metavar="NAME", help="calibrated, paper, learned, or package.module:Class.")
     ] = "calibrated",
-    track: Annotated[Path | None, _option("FILE", "The gates that the images show.")] = None,
-    truth: Annotated[str | None, _option("FILE|TOPIC", "Score against this. The filter never sees it.")] = None,
-    score_above: Annotated[float | None, _option("M", "Score only where the truth is higher than this.")] = None,
-    imu_topic: Annotated[str | None, _option("TOPIC", "Needed if the bag has several.")] = None,
-    pose_topic: Annotated[str | None, _option("TOPIC", "Likewise, and to fuse poses beside images.")] = None,
-    image_topic: Annotated[str | None, _option("TOPIC", "Needed if the bag has several.")] = None,
-    column: Annotated[list[str] | None, _option("NAME=HEADING", "Such as ax=acc0; may be repeated.")] = None,
-    time_unit: Annotated[str | None, _option("UNIT", "s, ms, us or ns.")] = None,
-    length_unit: Annotated[str | None, _option("UNIT", "m, cm, mm or ft.")] = None,
-    angle_unit: Annotated[str | None, _option("UNIT", "rad or deg.")] = None,
-    accel_unit: Annotated[str | None, _option("UNIT", "m/s2, g or mg.")] = None,
-    gyro_unit: Annotated[str | None, _option("UNIT", "rad/s or deg/s.")] = None,
-    imu_axes: Annotated[str, _option("F,L,U", "The IMU's axes that point forward, left and up.")] = "x,y,z",
+    track: Annotated[Path | None, option("FILE", "The gates that the images show.")] = None,
+    truth: Annotated[str | None, option("FILE|TOPIC", "Score against this. The filter never sees it.")] = None,
+    score_above: Annotated[float | None, option("M", "Score only where the truth is higher than this.")] = None,
+    imu_topic: Annotated[str | None, option("TOPIC", "Needed if the bag has several.")] = None,
+    pose_topic: Annotated[str | None, option("TOPIC", "Likewise, and to fuse poses beside images.")] = None,
+    image_topic: Annotated[str | None, option("TOPIC", "Needed if the bag has several.")] = None,
+    column: Annotated[list[str] | None, option("NAME=HEADING", "Such as ax=acc0; may be repeated.")] = None,
+    time_unit: Annotated[str | None, option("UNIT", "s, ms, us or ns.")] = None,
+    length_unit: Annotated[str | None, option("UNIT", "m, cm, mm or ft.")] = None,
+    angle_unit: Annotated[str | None, option("UNIT", "rad or deg.")] = None,
+    accel_unit: Annotated[str | None, option("UNIT", "m/s2, g or mg.")] = None,
+    gyro_unit: Annotated[str | None, option("UNIT", "rad/s or deg/s.")] = None,
+    imu_axes: Annotated[str, option("F,L,U", "The IMU's axes that point forward, left and up.")] = "x,y,z",
     ned: Annotated[
         bool, typer.Option("--ned", help="Poses are north-east-down, of a forward-right-down body.")
     ] = False,
     position_only: Annotated[bool, typer.Option("--position-only", help="Ignore the poses' attitude.")] = False,
-    time_offset: Annotated[float, _option("S", "Added to the stamps of poses and images.")] = 0.0,
+    time_offset: Annotated[float, option("S", "Added to the stamps of poses and images.")] = 0.0,
     camera_mount: CameraMountOption = None,
     start: Annotated[
-        str | None, _option("X,Y,Z,YAW", "The body at the first IMU sample, in metres and degrees.")
+        str | None, option("X,Y,Z,YAW", "The body at the first IMU sample, in metres and degrees.")
     ] = None,
-    position_sd: Annotated[float | None, _option("M", "Of a pose. [default: as stated, or their scatter]")] = None,
-    attitude_sd: Annotated[float | None, _option("RAD", "Likewise.")] = None,
-    accel_noise: Annotated[float | None, _option("DENSITY", "In m/s2 per root Hz. [default: fitted]")] = None,
-    gyro_noise: Annotated[float | None, _option("DENSITY", "In rad/s per root Hz. [default: fitted]")] = None,
-    gyro_jitter: Annotated[float | None, _option("SHARE", "More of it for each rad/s. [default: fitted]")] = None,
-    accel_bias: Annotated[float, _option("M/S2", "The sd of the accelerometer's bias.")] = 0.15,
-    gyro_bias: Annotated[float, _option("RAD/S", "The sd of the gyro's bias.")] = 0.005,
+    position_sd: Annotated[float | None, option("M", "Of a pose. [default: as stated, or their scatter]")] = None,
+    attitude_sd: Annotated[float | None, option("RAD", "Likewise.")] = None,
+    accel_noise: Annotated[float | None, option("DENSITY", "In m/s2 per root Hz. [default: fitted]")] = None,
+    gyro_noise: Annotated[float | None, option("DENSITY", "In rad/s per root Hz. [default: fitted]")] = None,
+    gyro_jitter: Annotated[float | None, option("SHARE", "More of it for each rad/s. [default: fitted]")] = None,
+    accel_bias: Annotated[float, option("M/S2", "The sd of the accelerometer's bias.")] = 0.15,
+    gyro_bias: Annotated[float, option("RAD/S", "The sd of the gyro's bias.")] = 0.005,
     multirotor: Annotated[bool, typer.Option("--multirotor", help="Read velocity from rotor drag.")] = False,
-    wind: Annotated[float | None, _option("M/S", "With --multirotor, the wind's sd; 0 indoors. [default: 2]")] = None,
-    out: Annotated[Path | None, _option("DIR", "[default: runs/replay-DATE-TIME]")] = None,
+    wind: Annotated[float | None, option("M/S", "With --multirotor, the wind's sd; 0 indoors. [default: 2]")] = None,
+    out: Annotated[Path | None, option("DIR", "[default: runs/replay-DATE-TIME]")] = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -74,13 +71,27 @@ def replay(
     began_s, log = time.perf_counter(), log / LOG_FILE if (log / LOG_FILE).is_file() else log
     if out is not None:
         _require_apart(out, overwrite, log)
-    if (wind is not None and not multirotor) or (image_topic and not model):
-        raise InputError("--image-topic needs --model" if image_topic and not model else "--wind needs --multirotor")
+    if wind is not None and not multirotor:
+        raise InputError("--wind needs --multirotor")
+    if image_topic and not model:
+        raise InputError("--image-topic needs --model")
     allow_plugin(noise)
     units = {"time": time_unit, "length": length_unit, "angle": angle_unit, "accel": accel_unit, "gyro": gyro_unit}
-    sources = (model is not None, poses, images, truth, imu_topic, pose_topic, image_topic)
-    layout = (_headings(column or []), {kind: unit for kind, unit in units.items() if unit}, imu_axes, ned)
-    options = library.LogOptions(*sources, *layout, position_only, time_offset)
+    options = library.LogOptions(
+        use_images=model is not None,
+        poses=poses,
+        images=images,
+        truth=truth,
+        imu_topic=imu_topic,
+        pose_topic=pose_topic,
+        image_topic=image_topic,
+        columns=_headings(column or []),
+        units={kind: unit for kind, unit in units.items() if unit},
+        imu_axes=imu_axes,
+        ned=ned,
+        position_only=position_only,
+        time_offset_s=time_offset,
+    )
     loaded, place = Model(model) if model else None, numbers_of("--start", start, 4) if start else None
     settings = library.Settings(
         model=loaded,

@@ -3,6 +3,7 @@
 import importlib.util
 import math
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -72,15 +73,9 @@ def train(
     """
     from epinav.formats.output_folder import REPORT_FILE, writing_to
 
-    trainer = next((each for each in _TRAINERS if dataset in each.BUILT_IN or each.reads(Path(dataset))), None)
-    if trainer is None:
-        folders = ", or ".join(each.FOLDER for each in _TRAINERS if each.FOLDER)
-        raise InputError(f"unknown dataset {dataset!r}: choose from {_BUILT_IN}, or give a folder of {folders}")
+    trainer = _trainer_of(dataset)
     if minutes is not None and not 0 < minutes < math.inf:
         raise InputError(f"--minutes must be positive, got {minutes}")
-    if not all(importlib.util.find_spec(name) for name in ("torch", "onnxscript")):
-        raise EpinavError("training needs PyTorch: install epinav with its train extra, as in pip install '.[train]'")
-
     about_data = (image_topic, pose_topic, camera_mount, fov, gate_size, ranges)
     conventions = own.conventions_of(
         outputs=outputs,
@@ -117,3 +112,13 @@ def train(
     typer.echo(f"Report: {(out / REPORT_FILE).resolve()}", err=as_json)
     calibration = getattr(manifest, "calibration", None)
     raise typer.Exit(1 if calibration and calibration.failures else 0)
+
+
+def _trainer_of(dataset: str) -> ModuleType:
+    trainer = next((each for each in _TRAINERS if dataset in each.BUILT_IN or each.reads(Path(dataset))), None)
+    if trainer is None:
+        folders = ", or ".join(each.FOLDER for each in _TRAINERS if each.FOLDER)
+        raise InputError(f"unknown dataset {dataset!r}: choose from {_BUILT_IN}, or give a folder of {folders}")
+    if not all(importlib.util.find_spec(name) for name in ("torch", "onnxscript")):
+        raise EpinavError("training needs PyTorch: install epinav with its train extra, as in pip install '.[train]'")
+    return trainer

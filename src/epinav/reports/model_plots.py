@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from epinav.core.geometry import Array
 from epinav.models.folder import DATA_FILE, Model
@@ -25,7 +25,8 @@ def unit_of(model: Model, index: int) -> str:
 
 def calibration(assessment: Assessment) -> Figure:
     """Coverage at every level, and real against claimed error from the surest images to the least sure."""
-    figure = Figure((10, 4.2), dpi=DPI, layout="constrained")
+    figure = Figure((10, 4.2), dpi=DPI)
+    figure.subplots_adjust(0.065, 0.12, 0.98, 0.92, wspace=0.24)  # a layout engine would draw everything twice
     coverage, reliability = figure.subplots(1, 2)
     levels = np.linspace(0.02, 0.99, 40)
     held = np.array([assessment.coverage(level) for level in levels])
@@ -58,10 +59,7 @@ def scene_blind_spots(model: Model, assessment: Assessment) -> Figure:
     measured = np.flatnonzero(space.is_angle == space.is_angle.all())
     centre = (lower + upper) / 2
     data = Novelty.load(model.read(DATA_FILE)).poses if DATA_FILE in model.manifest.sha256 else centre[None]
-    data, tested = (
-        centre + space.residual(poses, centre)
-        for poses in (data, assessment.poses[:: 1 + len(assessment.poses) // _MOST_DOTS])
-    )
+    data, tested = (centre + space.residual(poses, centre) for poses in (data, _few(assessment.poses)))
     margin = _MARGIN * (upper - lower) / 2 * ~space.is_angle
     ends = np.array([np.minimum(lower - margin, tested.min(0)), np.maximum(upper + margin, tested.max(0))])[:, shown]
     cells = np.stack(np.meshgrid(*np.linspace(ends[0], ends[1], _CELLS).T), -1).reshape(-1, len(shown))
@@ -69,7 +67,7 @@ def scene_blind_spots(model: Model, assessment: Assessment) -> Figure:
     poses = data[metric.nearest(data[:, shown], cells)[1]]
     poses[:, shown] = cells
     expected = np.linalg.norm(model.field.factor(poses)[:, measured], axis=(1, 2))
-    errors = np.linalg.norm(assessment.errors[:: 1 + len(assessment.poses) // _MOST_DOTS, measured], axis=1)
+    errors = np.linalg.norm(_few(assessment.errors)[:, measured], axis=1)
     labels = [f"{space.axes[index]} [{unit_of(model, index)}]" for index in shown]
     quantity = "angle error [rad]" if space.is_angle.all() else "position error [m]"
     figure = Figure((10, 5), dpi=DPI, layout="compressed")
@@ -82,7 +80,7 @@ def scene_blind_spots(model: Model, assessment: Assessment) -> Figure:
     field_axes, error_axes = figure.subplots(1, 2, sharex=True, sharey=True)
     colours = {"cmap": "YlOrBr", "norm": LogNorm(np.quantile(expected, 0.01) / 1.5, expected.max())}
     image = field_axes.imshow(expected.reshape(_CELLS, -1), origin="lower", extent=tuple(ends.T.ravel()), **colours)
-    _dots(error_axes, data[:: 1 + len(data) // _MOST_DOTS, shown], s=2, c="#b8c0cc", label="training poses")
+    _dots(error_axes, _few(data)[:, shown], s=2, c="#b8c0cc", label="training poses")
     _dots(error_axes, tested[:, shown], s=12, c=errors.clip(1e-12), edgecolors=INK, **colours)
     aspect = "equal" if not space.is_angle[shown].any() and np.ptp(np.log(np.ptp(ends, axis=0))) < 1.5 else "auto"
     field_axes.set(title="Expected", xlabel=labels[0], ylabel=labels[1], aspect=aspect)
@@ -93,6 +91,10 @@ def scene_blind_spots(model: Model, assessment: Assessment) -> Figure:
     return figure
 
 
+def _few(rows: Array) -> Array:
+    return rows[:: 1 + len(rows) // _MOST_DOTS]
+
+
 def _dots(axes: Axes, points: Array, **style: Any) -> None:
     axes.scatter(points[:, 0], points[:, 1], linewidths=0.15 * ("edgecolors" in style), **style)
 
@@ -101,4 +103,4 @@ def _plain_log_ticks(*scales: Axis) -> None:
     for scale in scales:
         scale.set_major_locator(LogLocator(subs=(1, 3)))
         scale.set_major_formatter(FormatStrFormatter("%g"))
-        scale.set_minor_formatter(NullFormatter())
+        scale.set_minor_locator(NullLocator())

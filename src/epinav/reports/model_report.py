@@ -31,7 +31,7 @@ def write_model_report(
         "manifest": model.manifest,
         "failures": model.failures if failures is None else failures,
         "accuracy": assessment.accuracy(),
-        "rows": axis_rows(model, assessment),
+        "rows": _axis_rows(model, assessment),
         "least_coverage": assessment.least_coverage,
         "rank": assessment.rank_correlation,
         "calibration": model_plots.calibration(assessment),
@@ -42,7 +42,7 @@ def write_model_report(
     write_page(folder / REPORT_FILE, "model.html.j2", **values)
 
 
-def axis_rows(model: Model, assessment: Assessment) -> list[tuple[str, ...]]:
+def _axis_rows(model: Model, assessment: Assessment) -> list[tuple[str, ...]]:
     """An axis with its median error, RMS error, RMS sd and coverage."""
     figures = np.column_stack([np.median(np.abs(assessment.errors), axis=0), assessment.rms_error, assessment.rms_sd])
     return [

@@ -19,8 +19,7 @@ def innovations(result: Replay) -> Figure | None:
     every, first_s = series_of(result.outcomes), result.log.imu.stamps_s[0]
     if not every:
         return None
-    figure = Figure((10, 0.9 + 1.9 * len(every)), dpi=DPI, layout="constrained")
-    rows = figure.subplots(len(every), sharex=True, squeeze=False)[:, 0]
+    figure, rows = _stacked(len(every), 1.9)
     for axes, (name, series) in zip(rows, every.items(), strict=True):
         since_s, (edges, means) = series.stamps_s - first_s, series.stretches()
         axes.plot(_few(since_s), _few(series.nis).clip(*_NIS_RANGE), ".", color=_FAINT, markersize=3, label="each")
@@ -30,12 +29,15 @@ def innovations(result: Replay) -> Figure | None:
         spans = [(first, last - first) for first, last in result.consistency.checks[name].bad_stretches_s]
         axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), color=_BAD, alpha=0.1)
         axes.set(yscale="log", ylim=(_NIS_RANGE[0] / 1.3, _NIS_RANGE[1] * 1.3), ylabel=f"NIS of {name}")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
     return _finished(figure, rows)
 
 
 def from_above(result: Replay, scored: Score | None) -> Figure:
     """A filter that ran away is cut off at the edge of what was measured, and shown whole in a second panel."""
-    figure = Figure((10, 6), dpi=DPI, layout="constrained")
+    figure = Figure((10, 6), dpi=DPI)
+    figure.subplots_adjust(0.085, 0.085, 0.985, 0.89, wspace=0.22)
     path_m = _few(result.estimates.positions_m)[:, :2]
     measured = [track.positions_m[:, :2] for track in (result.log.poses, scored and scored.truth) if track]
     measured_m = np.concatenate(measured or [path_m])
@@ -47,7 +49,7 @@ def from_above(result: Replay, scored: Score | None) -> Figure:
         _draw_paths(panels[1], result, scored, path_m)
         panels[0].set_title("Near what was measured")
         panels[1].set_title(f"The estimate ran away for {max(is_far.mean(), 0.01):.0%} of the log", color=_BAD)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper center", ncols=3, frameon=False)
     return figure
 
 
@@ -64,8 +66,7 @@ def _draw_paths(axes: Axes, result: Replay, scored: Score | None, path_m: Array)
 def bounds(result: Replay, scored: Score | None) -> Figure:
     """Each observed axis's 3-sigma band, with the error inside it if there is a truth."""
     found, first_s, shown = result.estimates, result.log.imu.stamps_s[0], result.observed_axes or [0, 1, 2]
-    figure = Figure((10, 0.9 + 1.4 * len(shown)), dpi=DPI, layout="constrained")
-    rows = figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
+    figure, rows = _stacked(len(shown), 1.4)
     for axes, axis in zip(rows, shown, strict=True):
         band_m = 3 * np.sqrt(_few(found.covariances[:, axis, axis]))
         axes.fill_between(
@@ -85,8 +86,16 @@ def _few(values: Array) -> Array:
     return values[:: len(values) // _MOST_POINTS + 1]
 
 
+def _stacked(count: int, each_inches: float) -> tuple[Figure, Array]:
+    """Rows that share a time axis. The margins are fixed: a layout engine would draw everything twice."""
+    height = 0.9 + each_inches * count
+    figure = Figure((10, height), dpi=DPI)
+    figure.subplots_adjust(0.085, 0.5 / height, 0.985, 1 - 0.4 / height, hspace=0.1)
+    return figure, figure.subplots(count, sharex=True, squeeze=False)[:, 0]
+
+
 def _finished(figure: Figure, rows: Array) -> Figure:
     first: Axes = rows[0]
     rows[-1].set_xlabel("time from the start of the log [s]")
-    figure.legend(*first.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(*first.get_legend_handles_labels(), loc="upper center", ncols=4, frameon=False)
     return figure

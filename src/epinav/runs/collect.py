@@ -1,6 +1,5 @@
 """Render training views of a gate into a dataset's folder. The same recipe, run again, goes on where it stopped."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +17,7 @@ from epinav.core.sim_address import BUILTIN
 from epinav.core.stop import Stop
 from epinav.core.track import GATE_OPENING_M, Track
 from epinav.formats.dataset_writer import DatasetWriter, require_extendable
-from epinav.runs.takes import Take, drawn_takes, given_takes, open_studio, render, stem_of
+from epinav.runs.takes import Take, drawn_takes, given_takes, open_studio, rendering, stem_of
 from epinav.sim.gate_views import SPACE, Coverage, approach
 from epinav.sim.random_tracks import random_track
 
@@ -87,7 +86,7 @@ class Recipe:
         show: OnProgress,
         widens: bool = True,
     ) -> tuple[dict[str, int], Domain]:
-        known, done = require_extendable(folder), itertools.count(1)
+        known = require_extendable(folder)
         camera = self.camera or (known.camera if known else None)
         opening_m = self.opening_m or (known and known.landmark_size_m) or _USUAL_OPENING_M
         for side_m in opening_m:
@@ -100,14 +99,8 @@ class Recipe:
             wanted = takes(studio.camera, coverage)
             with DatasetWriter(folder, domain, studio.rendered_by, widens) as dataset:
                 before = len(dataset.files)
-                render(
-                    wanted,
-                    studio,
-                    dataset,
-                    self.noisy,
-                    stop,
-                    lambda: show(f"{len(dataset.files)} frames", min(next(done) / count, 1)),
-                )
+                for done, _ in enumerate(rendering(wanted, studio, dataset, self.noisy, stop), 1):
+                    show(f"{len(dataset.files)} frames", min(done / count, 1))
                 return {"frames": len(dataset.files), "new_frames": len(dataset.files) - before}, domain
 
     def _flight(self, number: int, domain: Domain) -> Scenario:

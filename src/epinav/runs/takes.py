@@ -80,22 +80,17 @@ def given_takes(poses: Array, recipe: object) -> Iterator[Take]:
         yield Take(f"{stem}-{number:06d}", partial(lambda given, _: given[None], pose))
 
 
-def render(
-    takes: Iterable[Take],
-    studio: Studio,
-    dataset: DatasetWriter,
-    noisy: Sequence[Region] = (),
-    stop: Stop | None = None,
-    on_take: Callable[[], None] = lambda: None,
-) -> None:
-    """Add those that the dataset lacks."""
+def rendering(
+    takes: Iterable[Take], studio: Studio, dataset: DatasetWriter, noisy: Sequence[Region], stop: Stop | None
+) -> Iterator[Take]:
+    """Add those that the dataset lacks, and yield each take once it is there."""
     for take in takes:
         if stop is not None and stop.is_set():
             return
         rng = np.random.default_rng(list(take.name.encode()))
         if not dataset.has(take.name) and (len(poses := take.draw(rng)) == 1 or dataset.takes_clips):
             dataset.add(take.name, _spoiled(studio.film(poses, rng), noisy, rng))
-        on_take()
+        yield take
 
 
 def stem_of(recipe: object) -> str:
