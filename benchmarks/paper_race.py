@@ -69,7 +69,7 @@ def main() -> None:
         races.Variant("the paper", filter="paper", plan=PlannedAhead(list(zip(requests, plans, strict=True))).plan),
         races.Variant("its baseline", filter="learned", planner="direct"),
     )
-    races.compare(variants, lambda _: track, options)
+    races.compare("paper-race", variants, lambda _: track, options)
 
 
 if __name__ == "__main__":

@@ -2,20 +2,24 @@
 
 import argparse
 import dataclasses
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks import common
+from benchmarks.campaigns import by_method
+from epinav.campaign.trial import Outcome, Trial
 from epinav.core.geometry import Array
 from epinav.core.plan import Plan, PlanRequest
 from epinav.core.scenario import Fault, Scenario
 from epinav.core.track import Track
 from epinav.models.folder import Model
+from epinav.reports.run_folder import race_into
 from epinav.runs.local import LocalPlanning, local_parts
-from epinav.runs.race import race
 from epinav.runs.scorer import History
 from epinav.runs.setup import RaceSetup
 from epinav.runs.summary import Summary
@@ -37,6 +41,7 @@ class Variant:
     plan: Callable[[PlanRequest], Plan] | None = None
 
 
+_AT_GATES_FILE = "at-gates.npy"
 _NO_GPS = {"gps": False, "map_error_m": 0.15}
 _FOG = {**_NO_GPS, "faults": ("fog@8+1", "fog@20+1", "fog@32+1")}
 _BLINDED = {**_NO_GPS, "faults": ("black@8+1", "glare@14+1", "black@20+1", "glare@26+1", "glare@32+1")}
@@ -66,32 +71,31 @@ SUITES = {
 }
 
 
-@dataclass(frozen=True)
-class Flight:
-    """`at_gates_m` has a row a gate: the error there, and the sd that the planner had predicted."""
-
-    summary: Summary
-    at_gates_m: Array
-
-
-def fly(tracks: dict[int, Track], variant: Variant, seed: int) -> Flight:
-    track, model = tracks[seed], Model(variant.model)
+def trial_of(variant: Variant, track: Track, seed: int) -> Trial:
+    model = Model(variant.model)
     camera, faults = model.manifest.camera if variant.camera else None, tuple(map(Fault.parse, variant.faults))
     scenario = Scenario(track, 3, seed, camera, variant.gps, faults=faults)
     setup = RaceSetup(scenario, model, variant.filter, variant.planner, variant.map_error_m)
-    parts = local_parts(setup)
-    if variant.plan is not None:
-        parts = dataclasses.replace(parts, planning=LocalPlanning(variant.plan, in_background=False))
-    if variant.rotorpy:
+    return Trial(variant.name, "", setup, partial(fly, variant.plan, variant.rotorpy))
+
+
+def fly(plan: Callable[[PlanRequest], Plan] | None, rotorpy: bool, setup: RaceSetup, folder: Path) -> Summary:
+    parts, scorers = local_parts(setup), deque(maxlen=1)
+    if plan is not None:
+        parts = dataclasses.replace(parts, planning=LocalPlanning(plan, in_background=False))
+    if rotorpy:
         from benchmarks.rotorpy_plant import VEHICLE, RotorPyPlant
 
-        setup = dataclasses.replace(setup, vehicle=VEHICLE)
-        parts = dataclasses.replace(parts, world=Simulator(scenario, VEHICLE, plant=RotorPyPlant(track.start, seed)))
-    result = race(setup, parts)
-    return Flight(result.summary, _at_gates_m(result.scorer.history))
+        setup, scenario = dataclasses.replace(setup, vehicle=VEHICLE), setup.scenario
+        plant = RotorPyPlant(scenario.track.start, scenario.seed)
+        parts = dataclasses.replace(parts, world=Simulator(scenario, VEHICLE, plant=plant))
+    summary = race_into(folder, setup, parts, observers=[lambda tick, truth, scorer: scorers.append(scorer)])
+    np.save(folder / _AT_GATES_FILE, _at_gates_m(scorers[0].history))
+    return summary
 
 
 def _at_gates_m(history: History) -> Array:
+    """A row a gate: the error there, and the sd that the planner had predicted."""
     plans = [plan for plan in history.plans if plan.trajectory is not None]
     replaced_s = [plan.belief_stamp_s for plan in plans[1:]] + [np.inf]
     flown = [plan for plan, until_s in zip(plans, replaced_s, strict=True) if plan.goal_stamps_s[0] < until_s + 0.2]
@@ -104,11 +108,12 @@ def _at_gates_m(history: History) -> Array:
     ).reshape(-1, 2)
 
 
-def row_of(name: str, flights: list[Flight], reference: list[Flight]) -> dict[str, object]:
-    def values(field: str, of: list[Flight] = flights) -> Array:
+def row_of(name: str, flights: list[Outcome], reference: list[Outcome]) -> dict[str, object]:
+    def values(field: str, of: list[Outcome] = flights) -> Array:
         return np.array([getattr(flight.summary, field) for flight in of], float)
 
-    errors_m, at_gates_m = values("mean_error_m"), np.vstack([flight.at_gates_m for flight in flights])
+    errors_m = values("mean_error_m")
+    at_gates_m = np.vstack([np.load(flight.folder / _AT_GATES_FILE) for flight in flights])
     error_m, forecast_m = map(common.rms, at_gates_m.T)
     frames = [flight.summary.frames for flight in flights]
     flagged = sum(count.get("bad_frame", 0) + count.get("frozen", 0) for count in frames)
@@ -131,17 +136,16 @@ def row_of(name: str, flights: list[Flight], reference: list[Flight]) -> dict[st
     }
 
 
-def compare(variants: tuple[Variant, ...], track_of: Callable[[int], Track], options: argparse.Namespace) -> None:
+def compare(
+    name: str, variants: tuple[Variant, ...], track_of: Callable[[int], Track], options: argparse.Namespace
+) -> None:
     seeds = common.seeds_of(options)
-    groups = common.across(partial(fly, {seed: track_of(seed) for seed in seeds}), variants, seeds, options.workers)
+    groups = by_method(name, [trial_of(each, track_of(seed), seed) for seed in seeds for each in variants], options)
     print(f"{track_of(seeds[0]).name}, seeds {seeds[0]} to {seeds[-1]}")
-    common.print_table([row_of(v.name, group, groups[0]) for v, group in zip(variants, groups, strict=True)])
-    for variant, group in zip(variants, groups, strict=True):
-        for trouble in sorted({trouble for flight in group for trouble in flight.summary.degraded_steps}):
-            print(f"{variant.name}: {sum(f.summary.degraded_steps.get(trouble, 0) for f in group)} steps of {trouble}")
-    for seed, flight in zip(seeds, groups[0], strict=True):
-        if not flight.summary.is_clean:
-            print(f"{variants[0].name}, seed {seed}: {flight.summary.verdict}")
+    common.print_table([row_of(method, group, groups[variants[0].name]) for method, group in groups.items()])
+    for method, group in groups.items():
+        for trouble, steps in sum((Counter(each.summary.degraded_steps) for each in group), Counter()).items():
+            print(f"{method}: {steps} steps of {trouble}")
 
 
 def main() -> None:
@@ -153,7 +157,7 @@ def main() -> None:
     variants, track = SUITES[options.suite], common.track_of(options)
     variants += tuple(dataclasses.replace(variants[0], name=name, filter=name) for name in options.filter)
     tracks = {"plain": lambda _: track, "mirrored": lambda _: track.mirrored(), "generated": random_track}
-    compare(variants, tracks[options.track], options)
+    compare(f"races-{options.suite}-{options.track}", variants, tracks[options.track], options)
 
 
 if __name__ == "__main__":

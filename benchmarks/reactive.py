@@ -5,23 +5,24 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks import common
+from benchmarks.campaigns import by_method
+from epinav.campaign.trial import Trial, as_the_command
 from epinav.core.reactive import LatentSamples, Memory, Rule, Steering
 from epinav.core.scenario import Fault
-from epinav.reactive.encoding import LatentEncoder
 from epinav.reactive.model import ReactiveModel
 from epinav.reactive.predictive import mi_mode
 from epinav.reactive.steering import Steerer
-from epinav.runs.fly import fly
-from epinav.runs.fly_setup import TRIAL_GATES, FlyParts, FlySetup
+from epinav.reports.fly_folder import fly_into
+from epinav.runs.fly_setup import TRIAL_GATES, FlySetup, local_fly_parts
 from epinav.runs.fly_summary import FlySummary
 from epinav.sim.circle_track import circle_track
 from epinav.sim.random_tracks import random_track
-from epinav.sim.simulator import Simulator
 
 
 @dataclass(frozen=True)
@@ -75,17 +76,16 @@ class _OtherMiMode:
         return dataclasses.replace(self.steerer.steer(latents, memory, rule), command=command)
 
 
-@cache
-def _loaded(name: str) -> tuple[LatentEncoder, Steerer]:
-    return LatentEncoder(ReactiveModel(name)), Steerer(ReactiveModel(name))
+def _by_other_mi_mode(settings: tuple[float, float], setup: FlySetup, folder: Path) -> FlySummary:
+    parts = local_fly_parts(setup)
+    return fly_into(folder, setup, dataclasses.replace(parts, deciding=_OtherMiMode(parts.deciding, settings)))
 
 
-def trial(model: str, gates: int, row: Row, seed: int) -> FlySummary:
-    encoder, steerer = _loaded(model)
+def trial_of(row: Row, model: ReactiveModel, gates: int, seed: int) -> Trial:
     track = random_track(seed) if row.noise is None else circle_track(row.noise, seed, row.clockwise)
-    setup = FlySetup(track, encoder.model, row.rule, seed, gates, row.pace, faults=tuple(map(Fault.parse, row.faults)))
-    deciding = _OtherMiMode(steerer, row.mi_mode_settings) if row.mi_mode_settings else steerer
-    return fly(setup, FlyParts(Simulator(setup.scenario), encoder, deciding)).summary
+    setup = FlySetup(track, model, row.rule, seed, gates, row.pace, faults=tuple(map(Fault.parse, row.faults)))
+    run = partial(_by_other_mi_mode, row.mi_mode_settings) if row.mi_mode_settings else as_the_command
+    return Trial(f"{row.label}, {row.rule.value}", "", setup, run)
 
 
 def cells(row: Row, trials: Sequence[FlySummary]) -> dict[str, object]:
@@ -100,11 +100,11 @@ def cells(row: Row, trials: Sequence[FlySummary]) -> dict[str, object]:
     }
 
 
-def compare(rows: Sequence[Row], options: argparse.Namespace) -> None:
-    groups = common.across(
-        partial(trial, options.model, options.gates), rows, common.seeds_of(options), options.workers
-    )
-    table = list(map(cells, rows, groups))
+def compare(suite: str, model: ReactiveModel, options: argparse.Namespace) -> None:
+    rows = SUITES[suite]
+    trials = [trial_of(row, model, options.gates, seed) for seed in common.seeds_of(options) for row in rows]
+    groups = by_method(f"reactive-{suite}", trials, options).values()
+    table = [cells(row, [each.summary for each in group]) for row, group in zip(rows, groups, strict=True)]
     if any(row.published for row in rows):
         table = [{**line, "Published, in AirSim": row.published} for line, row in zip(table, rows, strict=True)]
     common.print_table(table)
@@ -116,9 +116,10 @@ def main() -> None:
     parser.add_argument("--gates", type=common.at_least(1), default=TRIAL_GATES, metavar="N", help="a trial")
     parser.add_argument("--model", default="reactive", metavar="NAME|DIR", help="bundled, or a folder")
     options = parser.parse_args()
-    ReactiveModel(options.model).check_files()
+    (model := ReactiveModel(options.model)).check_files()
     common.print_machine()
-    compare([row for suite in options.suite for row in SUITES[suite]], options)
+    for suite in options.suite:
+        compare(suite, model, options)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@ import importlib.util
 
 import pytest
 
-from epinav.campaign.conduct import run_names
 from epinav.campaign.folder import opened
+from epinav.campaign.identity import run_names
 from epinav.cli import main
 from epinav.cli.campaign_options import trials_of
 from support.command_line import refusal

@@ -7,13 +7,11 @@ from pathlib import Path
 
 from epinav.campaign.comparison import Comparison, failure_of, rows_of
 from epinav.campaign.folder import CampaignFolder, opened
-from epinav.campaign.identity import Digests, code_digest, own_modules
+from epinav.campaign.identity import run_names
 from epinav.campaign.trial import Outcome, Trial, perform, read_outcome
 from epinav.campaign.workers import Crash, Workers
 from epinav.core.errors import InputError
 from epinav.core.stop import Stop
-from epinav.runs.noise_choice import BUILT_IN, named_noise
-from epinav.runs.setup import RaceSetup
 
 CRASHES_FILE = "crashes.txt"
 
@@ -47,7 +45,7 @@ def conduct(
         if kept:
             on_note(f"{len(kept)} of {len(trials)} runs are already in {out}.")
         if lacking:
-            tasks, total = [partial(perform, trial.setup, brief) for _, trial in lacking], len(done) + len(lacking)
+            tasks, total = [partial(perform, trial, brief) for _, trial in lacking], len(done) + len(lacking)
             on_progress(f"{len(done)} of {total} runs; the first compiles for up to a minute", len(done) / total)
             with closing(workers.carry_out(tasks, stop or Stop())) as ended:
                 for count, (index, result) in enumerate(ended, len(done) + 1):
@@ -59,19 +57,9 @@ def conduct(
         return _compare(folder, names, crashes, len(kept))
 
 
-def run_names(trials: Sequence[Trial]) -> dict[Trial, str]:
-    """A run is named for all that decides it, so none is taken for another's after a file or an option has changed."""
-    races = [trial.setup for trial in trials if isinstance(trial.setup, RaceSetup)]
-    for name, model in {setup.filter: setup.model for setup in races if setup.filter not in BUILT_IN}.items():
-        named_noise(name, model)  # refuses an unknown one, and imports the user's modules
-    digests = Digests()
-    modules = digests.of(own_modules())
-
-    def name_of(trial: Trial) -> str:
-        is_own = isinstance(trial.setup, RaceSetup) and ":" in trial.setup.filter
-        return f"{trial.seed}-{digests.of((trial.setup, code_digest(), modules * is_own))[:12]}"
-
-    return {trial: name_of(trial) for trial in trials}
+def outcomes_in(out: Path, trials: Sequence[Trial]) -> list[Outcome]:
+    """Of those that have finished, in order."""
+    return _outcomes(CampaignFolder(out), run_names(trials))
 
 
 def _outcomes(folder: CampaignFolder, names: Mapping[Trial, str]) -> list[Outcome]:

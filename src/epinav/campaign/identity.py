@@ -2,15 +2,34 @@
 
 import dataclasses
 import hashlib
+import inspect
 import sys
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 import epinav
+from epinav.campaign.trial import Trial, as_the_command
 from epinav.models.bundle import Bundle
+from epinav.runs.noise_choice import BUILT_IN, named_noise
+from epinav.runs.setup import RaceSetup
+
+
+def run_names(trials: Sequence[Trial]) -> dict[Trial, str]:
+    """A run is named for all that decides it, so none is taken for another's after a file or an option has changed."""
+    races = [trial.setup for trial in trials if isinstance(trial.setup, RaceSetup)]
+    for name, model in {setup.filter: setup.model for setup in races if setup.filter not in BUILT_IN}.items():
+        named_noise(name, model)  # refuses an unknown one, and imports the user's modules
+    digests = Digests()
+    modules = digests.of(own_modules())
+
+    def name_of(trial: Trial) -> str:
+        has_own_code = trial.run is not as_the_command or ":" in getattr(trial.setup, "filter", "")
+        return f"{trial.seed}-{digests.of((trial.setup, code_digest(), (trial.run, modules) * has_own_code))[:12]}"
+
+    return {trial: name_of(trial) for trial in trials}
 
 
 @cache
@@ -51,6 +70,12 @@ class Digests:
             return self._arrays[id(value)][1]
         if dataclasses.is_dataclass(value):
             return self._text({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+        if isinstance(value, partial):
+            return self._text((value.func, value.args, value.keywords))
+        if inspect.ismethod(value):
+            return self._text((value.__func__, value.__self__))
+        if inspect.isfunction(value):
+            return self.of((value.__qualname__, inspect.getsource(sys.modules[value.__module__])))
         if isinstance(value, Mapping):
             return self._text(sorted(value.items()))
         if isinstance(value, tuple | list):

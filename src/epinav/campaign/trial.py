@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -28,13 +30,23 @@ _SUMMARIES: dict[str, type[Summary | FlySummary | WalkSummary]] = {
 }
 
 
+def as_the_command(setup: AnySetup, folder: Path) -> AnySummary:
+    with ready(setup) as run_into:
+        return run_into(folder, Stop(), lambda *_: None)
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Methods are compared on the same `course` and seed. Both names are only labels."""
+    """Methods are compared on the same `course` and seed. Both names are only labels.
+
+    Attributes:
+        run: Writes the run's folder. Your own function, or a `partial` of one, can swap in parts or add files.
+    """
 
     method: str
     course: str
     setup: AnySetup
+    run: Callable[[Any, Path], AnySummary] = as_the_command
 
     def __post_init__(self) -> None:
         setup = self.setup
@@ -53,6 +65,7 @@ class Outcome:
     """`link` is from the campaign's folder. With no summary, it was a walk that found no way to begin."""
 
     trial: Trial
+    folder: Path
     summary: AnySummary | None
     verdict: str
     link: str
@@ -62,12 +75,11 @@ class Outcome:
         return self.summary is not None and self.summary.is_clean
 
 
-def perform(setup: AnySetup, brief: bool = False) -> dict[str, bytes]:
+def perform(trial: Trial, brief: bool = False) -> dict[str, bytes]:
     """The files of its run folder. If `brief`, a clean run leaves out its log, which is nearly all of its size."""
     with tempfile.TemporaryDirectory(prefix="epinav-run-") as folder, redirect_stdout(sys.stderr):
         try:
-            with ready(setup) as run_into:
-                summary = run_into(Path(folder), Stop(), lambda *_: None)
+            summary = trial.run(trial.setup, Path(folder))
         except RefusedWalkError as error:
             return {REFUSAL_FILE: f"{error}\n".encode(errors="replace")}
         left_out = LOG_FILE if brief and summary.is_clean else None
@@ -79,9 +91,9 @@ def read_outcome(trial: Trial, run: Path, campaign: Path) -> Outcome | None:
     link = run.relative_to(campaign).as_posix()
     if (run / REFUSAL_FILE).is_file():
         cause = (run / REFUSAL_FILE).read_text(encoding="utf-8", errors="replace").strip()
-        return Outcome(trial, None, f"Could not begin: {cause}", f"{link}/{REFUSAL_FILE}")
+        return Outcome(trial, run, None, f"Could not begin: {cause}", f"{link}/{REFUSAL_FILE}")
     try:
         summary = _SUMMARIES[trial.setup.kind].model_validate_json((run / SUMMARY_FILE).read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
-    return Outcome(trial, summary, summary.verdict, f"{link}/{REPORT_FILE}")
+    return Outcome(trial, run, summary, summary.verdict, f"{link}/{REPORT_FILE}")
