@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from epinav.core.belief import Belief
+from epinav.core.frames import rpy_of
 from epinav.core.geometry import GRAVITY_MPS2, Array, heading_of, rotation_from_quaternion, wrap_angle
-from epinav.core.pose_space import PoseSpace
 from epinav.core.sim_address import AIRSIM_VEHICLE
 from epinav.core.vehicle import Command
 from epinav.onboard.velocity_hold import VelocityHold
@@ -18,7 +18,6 @@ Law = Callable[[Belief, VelocityHold], Command | None]
 
 _POSITION_GAIN_PER_S, _YAW_GAIN_PER_S, _ANGLE_GAIN_PER_S, _CLIMB_GAIN_PER_S = 1.5, 3.0, 8.0, 5.0
 _ARRIVED_M, _CORNER_M, _HOLDING_MPS = 0.15, 0.5, 2.0
-_ANGLES = PoseSpace(("roll", "pitch", "yaw"))
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def at_attitude(rpy: Array, is_rate: Sequence[bool], throttle: float | None, hei
     def law(now: Belief, _: VelocityHold) -> Command:
         rates_radps, R_world_body = rpy, rotation_from_quaternion(now.quaternion_wxyz)
         if not all(is_rate):
-            errors_rad = wrap_angle(rpy - _ANGLES.encode(now.position_m, R_world_body))
+            errors_rad = wrap_angle(rpy - rpy_of(now.quaternion_wxyz))
             rates_radps = np.where(is_rate, rpy, _ANGLE_GAIN_PER_S * errors_rad)
         if throttle is not None:
             return Command(throttle * AIRSIM_VEHICLE.max_thrust_n, rates_radps)

@@ -10,9 +10,9 @@ from epinav.sim.airsim.wire import Dialect
 
 DIALECTS = {
     "airsim": Dialect(),
-    "airsim-1.5": Dialect(external_flag=False),
+    "airsim-1.5": Dialect(),
     "colosseum": Dialect(arrays=True),
-    "cosys": Dialect(version=4, external_flag=False),
+    "cosys": Dialect(version=4),
 }
 FAULTS = {
     "empty-image": "0 x 0 with one byte",

@@ -37,7 +37,7 @@ class SensorCalls(Methods):
         self._last_pixels: dict[Camera, Array] = {}
 
     def table(self) -> dict[str, Method]:
-        external, drone = " bool" * self.dialect.external_flag, self.level.drone
+        external, drone = " bool" * (not self.is_old and not self.dialect.is_cosys), self.level.drone
         table = {
             "simGetImages": method(self._images, "ImageRequest[] str" + external, "ImageResponse[]"),
             "simGetImage": method(self._png, "str int str" + external + " str" * self.dialect.is_cosys),

@@ -19,7 +19,7 @@ from epinav.core.camera import Camera
 from epinav.core.errors import InputError, ModelMismatchError
 from epinav.core.scenario import Scenario
 from epinav.core.sim_address import AIRSIM_VEHICLE, AirSimAddress
-from epinav.core.track import Track
+from epinav.core.track import Gate, Track
 from epinav.formats.track_file import read_track
 from epinav.reactive.model import ReactiveModel
 from epinav.runs.fly import fly
@@ -174,3 +174,20 @@ def test_the_compose_override_allows_the_airsim_that_its_runs_name():
     allowed = AirSimAddress.parse(services["sim-bridge"]["environment"]["EPINAV_ALLOW_SIM"])
     assert {AirSimAddress.parse(services[name]["environment"]["EPINAV_SIM"]) for name in ("race", "fly")} == {allowed}
     assert services["sim-bridge"]["extra_hosts"] == [f"{allowed.host}:host-gateway"]
+
+
+def test_a_track_is_not_spawned_where_the_levels_gates_would_be_taken_for_its_own():
+    beside = Track((Gate(np.array([12.0, 4.0, 2.5]), 0.0),))
+    with airsim(track=beside) as server:
+        with pytest.raises(InputError, match=r"gate of its own at \(12.0, 4.0\).*--track level"):
+            world_in(server)
+        assert list(server.level.gates) == ["Gate0_1"]
+    with airsim(track=Track((Gate(np.array([12.0, 40.0, 2.5]), 0.0),))) as server, world_in(server):
+        assert len(server.level.gates) == 3
+
+
+def test_part_of_the_levels_track_is_flown_on_its_gates_and_a_killed_runs_gates_are_removed():
+    with airsim(track=Track((*TRACK.gates, Gate(np.array([28.0, 8.0, 3.0]), 0.5)))) as server:
+        server.level.gates["epinav_killed_0_gate"] = Gate(np.array([4.0, 1.0, 2.5]), 0.0)
+        with world_in(server, track=TRACK.lifted(1.0)):
+            assert list(server.level.gates) == ["Gate0_1", "Gate1_3", "Gate2_5"]

@@ -1,5 +1,6 @@
 """The pixels of a ROS `sensor_msgs/Image`, whether rclpy, rospy or a bag reader made the message."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,6 @@ _LAYOUTS: dict[str, tuple[int, int, tuple[int, ...]]] = {
 } | {"8uc1": (1, 1, (0,)), "8uc3": (1, 3, (2, 1, 0)), "8uc4": (1, 4, (2, 1, 0))}
 _BAYER = {f"bayer_{tile}{8 * size}": (size, tile) for size in (1, 2) for tile in ("rggb", "bggr", "gbrg", "grbg")}
 _YUV = {"yuv422": "uyvy", "uyvy": "uyvy", "yuv422_yuy2": "yuyv", "yuyv": "yuyv"}
-_RGB_FROM_YUV = np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]], np.float32)  # BT.601
 
 
 def pixels_from_image(message: Any) -> Array:
@@ -35,7 +35,7 @@ def pixels_from_image(message: Any) -> Array:
     if encoding in _LAYOUTS:
         size, samples, kept = _LAYOUTS[encoding]
         values = _samples(message, size, samples)
-        return np.ascontiguousarray(values if kept == tuple(range(samples)) else values[..., kept])
+        return np.ascontiguousarray(values) if kept == tuple(range(samples)) else picked_channels(values, kept)
     if encoding in _BAYER:
         size, tile = _BAYER[encoding]
         return _from_bayer(_samples(message, size, 1)[..., 0], tile)
@@ -45,6 +45,11 @@ def pixels_from_image(message: Any) -> Array:
         f"images encoded as {message.encoding[:40]!r} are not supported; use mono, rgb, bgr, rgba, bgra or bayer "
         "of 8 or 16 bits, 8UC1, 8UC3, 8UC4, yuv422 or yuyv"
     )
+
+
+def picked_channels(values: Array, channels: Sequence[int]) -> Array:
+    """A contiguous `values[..., channels]`, several times sooner."""
+    return np.stack([values[..., channel] for channel in channels], axis=-1)
 
 
 def _samples(message: Any, size: int, samples: int) -> Array:
@@ -65,16 +70,19 @@ def _from_bayer(mosaic: Array, tile: str) -> Array:
     height, width = mosaic.shape
     if height % 2 or width % 2:
         raise InputError(f"a Bayer image must have an even size, got {width} x {height}")
-    corners = np.stack([mosaic[row::2, column::2] for row in (0, 1) for column in (0, 1)])
-    colours = [corners[[name == colour for name in tile]].mean(0).round() for colour in "rgb"]
-    return np.stack(colours, axis=-1).astype(np.uint8).repeat(2, 0).repeat(2, 1)
+    corners = [mosaic[row::2, column::2] for row in (0, 1) for column in (0, 1)]
+    green = (corners[tile.index("g")].astype(np.uint16) + corners[tile.rindex("g")] + 1) // 2
+    colours = [corners[tile.index("r")], green.astype(np.uint8), corners[tile.index("b")]]
+    return np.stack(colours * 2, axis=-1).reshape(-1, width, 3).repeat(2, 0)
 
 
 def _from_yuv(pairs: Array, order: str) -> Array:
     height, width, _ = pairs.shape
     if width % 2:
         raise InputError(f"a YUV 4:2:2 image must have an even width, got {width}")
-    packed = pairs.reshape(height, width // 2, 4).astype(np.float32)
-    luma = pairs[..., order.index("y")].astype(np.float32) - 16
-    chroma = [packed[..., order.index(name)].repeat(2, 1) - 128 for name in "uv"]
-    return np.asarray((np.stack([luma, *chroma], axis=-1) @ _RGB_FROM_YUV.T).round().clip(0, 255).astype(np.uint8))
+    packed = pairs.reshape(height, width // 2, 4)
+    u, v = (packed[..., order.index(name)].astype(np.float32) - 128 for name in "uv")
+    chromas = 1.596 * v, -0.392 * u - 0.813 * v, 2.017 * u  # BT.601
+    lumas = (1.164 * (packed[..., at].astype(np.float32) - 16) + 0.5 for at in (order.index("y"), order.rindex("y")))
+    planes = [(luma + chroma).clip(0, 255).astype(np.uint8) for luma in lumas for chroma in chromas]
+    return np.stack(planes, axis=-1).reshape(height, width, 3)

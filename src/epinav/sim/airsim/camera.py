@@ -11,8 +11,9 @@ from PIL import Image
 from epinav.core.airsim_settings import FRONT_ALIASES, camera_entry, mismatch, mounted
 from epinav.core.camera import Camera
 from epinav.core.errors import InputError, ModelMismatchError
-from epinav.core.geometry import Array, rotation_from_quaternion
-from epinav.core.pose_space import PoseSpace
+from epinav.core.frames import rpy_of
+from epinav.core.geometry import Array, quaternion_product, rotation_from_quaternion
+from epinav.core.ros_image import picked_channels
 from epinav.sim.airsim import wire
 from epinav.sim.airsim.connection import Connection
 from epinav.sim.airsim.link import Link
@@ -90,13 +91,7 @@ class AirSimCamera:
             return None
         # A reply does not say its order of channels. Builds that send four send RGBA.
         order = self._link.address.pixels or ("rgb" if channels == 4 or self._link.dialect.is_cosys else "bgr")
-        sent, pixels = (
-            np.frombuffer(content, np.uint8).reshape(height, width, -1),
-            np.empty((height, width, 3), np.uint8),
-        )
-        for index, colour in enumerate("rgb"):  # several times quicker than one reversed copy
-            pixels[..., index] = sent[..., order.index(colour)]
-        return pixels
+        return picked_channels(np.frombuffer(content, np.uint8).reshape(height, width, -1), [*map(order.index, "rgb")])
 
     def _candidates(self) -> list[str]:
         names, asked = list(self._link.vehicle.cameras), self._link.address.camera
@@ -113,8 +108,6 @@ class AirSimCamera:
             return link.vehicle.cameras[name]
         camera_m, camera_attitude = wire.read_pose(link.camera_info(name)["pose"])
         body_m, body_attitude = wire.read_pose(wire.read("Pose", link.connection.call("simGetVehiclePose", link.name)))
-        R_world_body = rotation_from_quaternion(body_attitude)
-        R_body_camera = R_world_body.T @ rotation_from_quaternion(camera_attitude)
-        rpy_rad = PoseSpace(("roll", "pitch", "yaw")).encode(np.zeros(3), R_body_camera)
-        offset_m = ((camera_m - body_m) @ R_world_body).round(3) + 0.0
+        rpy_rad = rpy_of(quaternion_product(body_attitude * (1, -1, -1, -1), camera_attitude))
+        offset_m = ((camera_m - body_m) @ rotation_from_quaternion(body_attitude)).round(3) + 0.0
         return mounted(link.vehicle.cameras[name], offset_m, rpy_rad.round(4).tolist())

@@ -1,5 +1,6 @@
 """msgpack-rpc over TCP, with a deadline on every call."""
 
+import contextlib
 import itertools
 import socket
 import threading
@@ -22,11 +23,6 @@ _BACKOFF_S, _RECONNECTS = 0.05, 5
 class RefusedError(EpinavError):
     """The simulator answered a call with an error."""
 
-    @property
-    def is_unknown_call(self) -> bool:
-        """No such method, or none with that many arguments."""
-        return "C0002" in str(self) or "could not find function" in str(self)
-
 
 class Connection:
     """Threads take turns, and the caller reads its own replies: there is no thread to switch to.
@@ -39,6 +35,7 @@ class Connection:
         self._address, self._lock, self._ids = address, threading.Lock(), itertools.count()
         self._packer, self._buffer = msgpack.Packer(default=_plain), memoryview(bytearray(_READ_BYTES))
         self._unanswered: dict[int, str] = {}
+        self._unknown: set[tuple[str, int]] = set()
         self._is_closed = False
         try:
             self._connect()
@@ -47,6 +44,17 @@ class Connection:
 
     def call(self, method: str, *arguments: Any) -> Any:
         return self.exchange([(method, arguments)])[0]
+
+    def call_known(self, newer: Call, older: Call) -> Any:
+        """`older`, if this build has no such method as `newer`, or none with that many arguments."""
+        if (signature := (newer[0], len(newer[1]))) not in self._unknown:
+            try:
+                return self.exchange([newer])[0]
+            except RefusedError as error:
+                if "C0002" not in str(error) and "could not find function" not in str(error):
+                    raise
+                self._unknown.add(signature)
+        return self.exchange([older])[0]
 
     def exchange(self, calls: Sequence[Call], unawaited: Sequence[Call] = ()) -> list[Any]:
         """Send `unawaited` and `calls` at once, and wait for the results of `calls`, which may run in any order.
@@ -76,12 +84,9 @@ class Connection:
     def close(self) -> None:
         """From any thread. A call in progress fails at once."""
         self._is_closed = True
-        try:
+        with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        except OSError:
-            return
-        finally:
-            self._socket.close()
+        self._socket.close()
 
     def _connect(self) -> None:
         self._socket = socket.create_connection((self._address.host, self._address.port), self._address.timeout)

@@ -1,6 +1,8 @@
 """Gates in an AirSim level: those that it has, and those that a run puts there."""
 
 import contextlib
+import itertools
+import math
 import re
 import secrets
 
@@ -17,6 +19,7 @@ from epinav.sim.airsim.link import Link
 
 _OURS = "epinav_"
 _SAME_PLACE_M, _SAME_YAW_RAD = 0.02, 0.01
+_CLEAR_M = 2.0
 
 
 def level_track(address: AirSimAddress) -> Track:
@@ -44,18 +47,28 @@ class Level:
 
     def stage(self, track: Track) -> float:
         """Spawn the track, unless the level has it. Returns how far the track lies above the level's own heights."""
-        found = self.gates()
-        if len(found) == len(track.gates):
-            lift_m = float(track.gates[0].position_m[2] - found[0].position_m[2])
-            if all(map(_coincide, Track(found).lifted(lift_m).gates, track.gates)):
-                return lift_m
-        self.spawn(track.gates)
-        return 0.0
+        self._clear_leftovers()
+        found, lift_m = self.gates(), 0.0
+        if found:
+            first_m = track.gates[0].position_m
+            below = min(found, key=lambda gate: math.dist(gate.position_m[:2], first_m[:2]))
+            lift_m = float(first_m[2] - below.position_m[2])
+        lifted = Track(found).lifted(lift_m).gates
+        others = [gate for gate in lifted if not any(_coincide(gate, ours) for ours in track.gates)]
+        has_track = all(any(_coincide(gate, ours) for gate in lifted) for ours in track.gates)
+        for gate in others if has_track else found:
+            if _is_in_the_way(gate, track):
+                x, y, _ = gate.position_m
+                raise InputError(
+                    f"{self._link.address} has a gate of its own at ({x:.1f}, {y:.1f}), which would be taken for one "
+                    "of the track's: fly the level's gates with --track level, or move the track or the level's gates"
+                )
+        if not has_track:
+            self.spawn(track.gates)
+        return lift_m * has_track
 
     def spawn(self, gates: tuple[Gate, ...]) -> list[str]:
-        """Also removes those that a killed run left behind."""
-        self._spawned += self._call("simListSceneObjects", f"{_OURS}.*")
-        self.clear()
+        self._clear_leftovers()
         stem = f"{_OURS}{secrets.token_hex(3)}"  # Unreal refuses the name of an object that it has only just destroyed
         for number, gate in enumerate(gates):
             self._spawned.append(self._spawn(f"{stem}_{number}_gate", gate))
@@ -69,6 +82,11 @@ class Level:
         with contextlib.suppress(EpinavError):
             while self._spawned:
                 self._call("simDestroyObject", self._spawned.pop())
+
+    def _clear_leftovers(self) -> None:
+        """Of a run that was killed."""
+        self._spawned += self._call("simListSceneObjects", f"{_OURS}.*")
+        self.clear()
 
     def _gate(self, name: str) -> Gate:
         position_m, attitude = self._link.object_pose(name)
@@ -84,14 +102,22 @@ class Level:
         scale = {"x_val": gate.width_m / address.opening, "y_val": 1.0, "z_val": gate.height_m / address.opening}
         arguments = (name, address.asset, self._pose(gate), self._link.dialect.write("Vector3", scale), False)
         try:
-            try:
-                return str(self._call("simSpawnObject", *arguments, False))
-            except RefusedError as error:
-                if not error.is_unknown_call:
-                    raise
-                return str(self._call("simSpawnObject", *arguments))
+            calls = [("simSpawnObject", (*arguments, False)), ("simSpawnObject", arguments)]
+            return str(self._link.connection.call_known(*calls))
         except RefusedError as error:
             raise InputError(f"{error}. Name a gate that the level has with ?asset=NAME&opening=METRES") from None
+
+
+def _is_in_the_way(other: Gate, track: Track) -> bool:
+    """Whether, anywhere on the straight way to a gate, it is ahead and about as near. A network reads the nearest."""
+    stops = [track.start, *track.gates, *track.gates[: not track.is_open]]
+    for before, gate in itertools.pairwise(stops):
+        way_m = np.linspace(before.position_m, gate.position_m, 10)
+        to_other_m, to_gate_m = other.position_m - way_m, gate.position_m - way_m
+        is_near = np.linalg.norm(to_other_m, axis=1) < np.linalg.norm(to_gate_m, axis=1) + _CLEAR_M
+        if (is_near & (to_other_m @ to_gate_m[0] > 0)).any():
+            return True
+    return False
 
 
 def _coincide(a: Gate, b: Gate) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ class Link:
             raise InputError(f"{self.address} does not tell its settings: epinav needs AirSim 1.5 or later") from None
         self.name = self.address.vehicle
         arrays = not isinstance(call("simGetGroundTruthKinematics", self.name), dict)
-        self.dialect = wire.Dialect(version, arrays, external_flag=version == 1)
+        self.dialect = wire.Dialect(version, arrays)
         # Objects are placed from the player start, and a vehicle from the underside of its own spawn point.
         call("simPause", True)
         in_level_m = self._object_pose(self.vehicle.name)[0]
@@ -80,12 +80,10 @@ class Link:
         """At rest, except before AirSim 1.7, where the vehicle keeps its velocity."""
         pose = wire.write_pose(position_m - self.spawn_m, quaternion_wxyz)
         at_rest = dict.fromkeys(wire.STRUCTS["Kinematics"], wire.write_vector(np.zeros(3))) | pose
-        try:
-            self.connection.call("simSetKinematics", self.dialect.write("Kinematics", at_rest), True, self.name)
-        except RefusedError as error:
-            if not error.is_unknown_call:
-                raise
-            self.connection.call("simSetVehiclePose", self.dialect.write("Pose", pose), True, self.name)
+        self.connection.call_known(
+            ("simSetKinematics", (self.dialect.write("Kinematics", at_rest), True, self.name)),
+            ("simSetVehiclePose", (self.dialect.write("Pose", pose), True, self.name)),
+        )
 
     def rates(self, body_rate_radps: Array, throttle: float, duration_s: float) -> Call:
         return "moveByAngleRatesThrottle", (*flip_vector(body_rate_radps), throttle, duration_s, self.name)
@@ -149,14 +147,9 @@ class Link:
         return wire.read_pose(wire.read("Pose", self.connection.call("simGetObjectPose", name, *in_ned)))
 
     def _about_camera(self, connection: Connection, method: str, subject: Any) -> Any:
-        if self.dialect.external_flag:
-            try:
-                return connection.call(method, subject, self.name, False)
-            except RefusedError as error:
-                if not error.is_unknown_call:
-                    raise
-                self.dialect = replace(self.dialect, external_flag=False)
-        return connection.call(method, subject, self.name)
+        """Cosys-AirSim, and AirSim before 1.6, have no last argument for cameras that are on no vehicle."""
+        plain = method, (subject, self.name)
+        return connection.call_known(plain if self.dialect.is_cosys else (method, (subject, self.name, False)), plain)
 
 
 def _choose_vehicle(vehicles: list[VehicleSettings], address: AirSimAddress) -> VehicleSettings:

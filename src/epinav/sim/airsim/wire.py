@@ -55,12 +55,10 @@ class Dialect:
     Attributes:
         version: What `getServerVersion` answers. Cosys-AirSim's is 2 or more.
         arrays: Whether structs are arrays.
-        external_flag: Whether calls about cameras take a last argument for cameras that are on no vehicle.
     """
 
     version: int = 1
     arrays: bool = False
-    external_flag: bool = True
 
     @property
     def is_cosys(self) -> bool:
