@@ -22,6 +22,7 @@ from epinav.filtering.drag import DragFuser, DragSample, RotorDrag
 from epinav.filtering.fixes import FixFuser, PositionFix
 from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import CalibratedNoise, NoiseModel
+from epinav.filtering.scene_sightings import SceneFuser
 from epinav.filtering.sightings import SightingFuser
 from epinav.filtering.state import FilterState, Settled
 from epinav.filtering.timeline import Timeline
@@ -78,7 +79,8 @@ class Filter:
         self._fuse_fix = FixFuser(self._propagator, len(self.settled.state.covariance))
         if model:
             noise = noise or CalibratedNoise(model)
-            self._fuse_sighting = SightingFuser(model, self._landmarks, noise, self._propagator)
+            fuser = SceneFuser if len(landmarks) == 1 and model.manifest.landmark_size_m is None else SightingFuser
+            self._fuse_sighting = fuser(model, self._landmarks, noise, self._propagator)
         self.drag = DragFuser(drag, self._bias_size, self._propagator) if drag else None
         # One throwaway update compiles the maths before any clock starts.
         self.update(fixes=[Fix(start.stamp_s + 0.01, 0, start.position_m, start.quaternion_wxyz, 1.0, 1.0)])

@@ -17,7 +17,7 @@ from epinav.jit import jit
 _FALSE_ALARM = 1e-4
 _LOST_AFTER_S, _LOST_AFTER_COUNT = 1.5, 5
 _CONFIRMING_INFORMATION = 30.0
-"""Per square metre. A vaguer measurement fits anywhere, so it does not settle a dispute."""
+"""Per square metre."""
 _RELINEARISE_BEYOND_M = 0.15
 _MAX_LINEARISATIONS = 5
 
@@ -68,6 +68,11 @@ class Trial:
         return Innovation(self.whitened, self.log_likelihood)
 
     @property
+    def confirms(self) -> bool:
+        """Whether it says enough of position to bear a belief out. A vaguer measurement fits anywhere."""
+        return self.position_information > _CONFIRMING_INFORMATION
+
+    @property
     def passes_gate(self) -> bool:
         return self.distance_squared < _gate(len(self.residual))
 
@@ -84,7 +89,7 @@ def fuse(trial: Trial, propagator: Propagator) -> FilterState:
         if moved_m @ moved_m < _RELINEARISE_BEYOND_M**2:
             break
         residual, H = trial.linearise(mean, extras)
-    dispute = None if trial.position_information > _CONFIRMING_INFORMATION else prior.dispute
+    dispute = None if trial.confirms else prior.dispute
     return prior._replace(mean=mean, covariance=covariance, extras=extras, fused_s=prior.stamp_s, dispute=dispute)
 
 

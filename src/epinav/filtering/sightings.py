@@ -12,7 +12,6 @@ from epinav.core.sensors import FrameQuality, Sighting
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
 from epinav.dynamics.kernel import Kernel, function_of, symbols
 from epinav.dynamics.observation import View
-from epinav.filtering import trail
 from epinav.filtering.fusion import Trial, fuse, reject
 from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import Noise, NoiseModel
@@ -29,8 +28,6 @@ _ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
 """Landmarks that fit far worse than the best, at this sd in half-widths, never reach the noise model."""
 _REACH, _CLOSE_REACHES = 0.8, 3.5
 """How far around a gate the network looks, in openings; and within how many such reaches another gate is close."""
-_MUTED_SDS, _BLIND_SDS = 2.0, 5.0
-"""A scene's frame counts for little, then for nothing, at this many times the field's sd at the pose that it read."""
 
 
 class SightingFuser:
@@ -38,7 +35,6 @@ class SightingFuser:
         self._space, self._field, self._noise, self._propagator = model.space, model.field, noise, propagator
         self._drift_lengths = np.array(model.manifest.drift.length)
         self._landmarks, self._places_m = landmarks, landmarks.mapped[:, :3]
-        self._is_scene = len(landmarks) == 1 and model.manifest.landmark_size_m is None
         self._reach_m = _REACH * max(model.manifest.landmark_size_m or (0,))
         distances_m = np.linalg.norm(self._places_m[:, None] - self._places_m, axis=2)
         np.fill_diagonal(distances_m, np.inf)
@@ -68,52 +64,34 @@ class SightingFuser:
             if verdict is Verdict.RECOVERED:
                 best, second_verdict = self._associate(state, sighting)
                 verdict = verdict if second_verdict is Verdict.FUSED else second_verdict
+        if verdict is Verdict.NO_LANDMARK:
+            state, verdict = self._out_of_range(state, sighting)
         if best is None:
             return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict)
         is_blind = False
-        if self._is_scene and verdict is Verdict.FUSED:
-            state, verdict, is_blind = self._fused_in_scene(state, sighting, best)
+        if verdict is Verdict.FUSED:
+            state, verdict, is_blind = self._fused(state, sighting, best)
         elif verdict.was_fused:
             state = fuse(best, self._propagator)
         details = nis, best.prior.bias_landmark, innovation, is_blind
         return state, Outcome(Sensor.CAMERA, sighting.stamp_s, sighting.sequence, verdict, *details)
 
-    def _fused_in_scene(self, state: FilterState, sighting: Sighting, best: Trial) -> tuple[FilterState, Verdict, bool]:
-        """The state, the verdict, and whether the frame told nothing.
+    def _fused(self, state: FilterState, sighting: Sighting, best: Trial) -> tuple[FilterState, Verdict, bool]:
+        """The state, the verdict, and whether the frame told nothing."""
+        return fuse(best, self._propagator), Verdict.FUSED, False
 
-        The field is asked at the belief, so a belief that is lost, or only vague, mutes the frames that would mend it.
-        """
-        read_covariance = self._field.covariance(sighting.pose[None])[0]
-        read_sd, used_sd = np.sqrt(read_covariance.diagonal()), np.sqrt(best.whole_noise.diagonal())
-        muting = math.exp(np.log(used_sd / read_sd).mean())
-        rows = None
-        if muting > _MUTED_SDS:
-            rows = trail.extended(state.trail, sighting.stamp_s, sighting.pose, best.residual)
-            if (error_mps := trail.velocity_error_mps(rows, self._space, best, read_sd)) is not None:
-                return *self._followed(state._replace(trail=None), sighting, read_covariance, error_mps), False
-        is_blind = muting > _BLIND_SDS or bool((used_sd > self._field.half_width).all())
-        fused = fuse(best, self._propagator)
-        return fused._replace(trail=rows, fused_s=state.fused_s if is_blind else fused.fused_s), Verdict.FUSED, is_blind
+    def _out_of_range(self, state: FilterState, sighting: Sighting) -> tuple[FilterState, Verdict]:
+        return state, Verdict.NO_LANDMARK
 
-    def _followed(
-        self, state: FilterState, sighting: Sighting, read_covariance: Array, error_mps: Array
-    ) -> tuple[FilterState, Verdict]:
-        """Fuse the sighting with the noise of the place that it read."""
-        noise = self._noise(sighting, sighting.pose, read_covariance)
-        trial = self._trial(state, sighting, 0, noise)
-        verdict = Verdict.FUSED if trial.passes_gate else Verdict.RECOVERED
-        trial = self._trial(trail.widened(state, trial, error_mps), sighting, 0, noise)
-        return fuse(trial, self._propagator), verdict
+    def _in_range(self, state: FilterState, expected: Array) -> Array:
+        return np.flatnonzero(self._field.outside(expected) < 1)
 
     def _associate(self, state: FilterState, sighting: Sighting) -> tuple[Trial | None, Verdict]:
         if self._expect_all is None:
             return None, Verdict.NO_LANDMARK
         (expected,) = self._expect_all(state.mean[:10], self._landmarks.rows(state.extras))
         expected = expected.reshape(-1, self._space.size)  # a kernel drops an axis of length one
-        in_range = np.flatnonzero(self._field.outside(expected) < 1)
-        if not len(in_range) and self._is_scene and self._may_be_in_range(state):
-            in_range = np.zeros(1, int)
-        if not len(in_range):
+        if not len(in_range := self._in_range(state, expected)):
             return None, Verdict.NO_LANDMARK
         likely = self._likely(state, sighting, expected, in_range)
         if any(self._is_crowded(landmark, state.mean[:3]) for landmark in likely):
@@ -122,16 +100,11 @@ class SightingFuser:
         passing = sorted((trial for trial in trials if trial.passes_gate), key=lambda trial: -trial.log_likelihood)
         if not passing:
             return min(trials, key=lambda trial: trial.distance_squared), Verdict.OUTLIER
+        if not (trials[0].passes_gate or passing[0].confirms):  # a far landmark, whose noise excuses any frame
+            return trials[0], Verdict.OUTLIER
         if len(passing) > 1 and passing[0].log_likelihood - passing[1].log_likelihood < _CLEAR_WIN:
             return passing[0], Verdict.AMBIGUOUS
         return passing[0], Verdict.FUSED
-
-    def _may_be_in_range(self, state: FilterState) -> bool:
-        """Whether the scene is within three sd of the belief. Else one that had drifted out could never come back."""
-        pose, H = self._expected(state.mean, state.extras, 0)
-        reach = 3 * np.sqrt((H @ state.covariance @ H.T).diagonal())
-        nearest = pose - self._space.residual(pose, self._field.centre).clip(-reach, reach)
-        return bool(self._field.outside(nearest[None])[0] < 1)
 
     def _expected(self, mean: Array, extras: Array, landmark: int) -> tuple[Array, Array]:
         row = self._landmarks.rows(extras)[landmark]
@@ -153,7 +126,8 @@ class SightingFuser:
             residuals = self._space.residual(sighting.pose, expected[in_range]) / self._field.half_width
             position_variance = state.covariance[:3, :3].trace()
             misfit = (residuals**2).sum(1) / (_ROUGH_SD**2 * (1 + position_variance))
-            in_range = in_range[misfit < misfit.min() + _ROUGH_MARGIN]
+            best_first = misfit.argsort()
+            in_range = in_range[best_first[misfit[best_first] < misfit[best_first[0]] + _ROUGH_MARGIN]]
         return list(in_range.tolist())
 
     def _trial(self, state: FilterState, sighting: Sighting, landmark: int, given: Noise | None = None) -> Trial:
