@@ -1,7 +1,6 @@
 """Options, statistics and tables that the benchmarks share."""
 
 import argparse
-import operator
 import os
 import platform
 import sys
@@ -75,14 +74,6 @@ def in_parallel(function: Callable[[Any], Any], jobs: Iterable[Any], workers: in
     os.environ["OMP_NUM_THREADS"] = "1"
     with progress() as show:
         return results_in_order(LocalWorkers(workers), [partial(function, job) for job in jobs], show)
-
-
-def across(
-    function: Callable[[Any, int], Any], rows: Sequence[Any], seeds: Sequence[int], workers: int
-) -> list[list[Any]]:
-    """For each row, `function(row, seed)` on each seed, on a campaign's workers."""
-    results = in_parallel(operator.call, [partial(function, row, seed) for row in rows for seed in seeds], workers)
-    return [results[start : start + len(seeds)] for start in range(0, len(results), len(seeds))]
 
 
 def with_interval(statistic: Callable[..., float], *samples: ArrayLike, digits: int = 3, resamples: int = 2000) -> str:

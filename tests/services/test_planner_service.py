@@ -15,6 +15,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from epinav.client import Belief, PlannerClient, PlanStatus, Sensing, Vehicle
 from epinav.core.errors import InputError, ModelMismatchError, StaleBeliefError
+from epinav.planning import descent
 from epinav.rpc.plans import write_request
 from epinav.v1 import planner_pb2, planner_pb2_grpc
 from support.programs import ROOT, eventually, program
@@ -38,7 +39,9 @@ def endless(monkeypatch):
     """Makes the descent run until it is told to stop. Holds an event for each time it began and ended."""
     began, ended = threading.Event(), threading.Event()
 
-    def descend(_, variables, __, should_stop):
+    def descend(objective, variables, iterations, should_stop):
+        if objective.belief is None:
+            return descent.descend(objective, variables, iterations, should_stop)
         began.set()
         eventually(should_stop)
         ended.set()

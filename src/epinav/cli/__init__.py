@@ -1,5 +1,6 @@
 """The `epinav` command. Commands import their libraries when they run, so that `--help` is instant."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -55,6 +56,8 @@ def _root(
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
+    elif context.invoked_subcommand != "serve":  # a server's garbage may hold whole messages
+        gc.set_threshold(50_000)  # the usual 700 spends a tenth of start-up looking through the libraries as they load
 
 
 def main(arguments: list[str] | None = None) -> int:

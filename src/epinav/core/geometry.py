@@ -65,10 +65,10 @@ def quaternion_from_rotation_vector(vector_rad: Array) -> Array:
 
 def quaternion_from_rpy(rpy_rad: ArrayLike) -> Array:
     """Quaternions from roll, pitch and yaw, shape (..., 3)."""
-    about_x, about_y, about_z = np.moveaxis(
-        quaternion_from_rotation_vector(np.asarray(rpy_rad, dtype=float)[..., None] * np.eye(3)), -2, 0
-    )
-    return quaternion_product(about_z, quaternion_product(about_y, about_x))
+    halves = np.asarray(rpy_rad, dtype=float).T / 2
+    (cos_x, cos_y, cos_z), (sin_x, sin_y, sin_z) = np.cos(halves), np.sin(halves)
+    tilt = cos_y * cos_x, cos_y * sin_x, sin_y * cos_x, -sin_y * sin_x
+    return np.ascontiguousarray(np.array(product_terms((cos_z, 0, 0, sin_z), tilt)).T)
 
 
 def rotation_from_rpy(rpy_rad: ArrayLike) -> Array:

@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -75,9 +76,12 @@ def paper_planner(name: str, seeds: Planner) -> "PaperPlanner":
 def local_parts(setup: RaceSetup, world: Callable[[Scenario, Vehicle], World] = open_world) -> Parts:
     """Every part is compiled and warm when this returns. Close the world afterwards, if it is AirSim's."""
     model, scenario = setup.model, setup.scenario
-    noise, planner = named_noise(setup.filter, model), Planner(model)
-    estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
-    planner.warm_up(gates_ahead(setup.map), rare_shapes=scenario.realtime)
-    plan = paper_planner(setup.planner, planner).plan if setup.has_paper_planner else planner.plan
-    perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(plan, scenario.realtime)
-    return Parts(world(scenario, setup.vehicle), perception, estimator, planning, partial(position_sd_slice, model))
+    with ExitStack() as on_failure:  # AirSim may refuse, and should not wait for the warm-up to say so
+        opened = on_failure.enter_context(closing(world(scenario, setup.vehicle)))
+        noise, planner = named_noise(setup.filter, model), Planner(model)
+        estimator = Filter(model, setup.map.gates, setup.start, setup.vehicle, noise)
+        planner.warm_up(gates_ahead(setup.map), rare_shapes=scenario.realtime)
+        plan = paper_planner(setup.planner, planner).plan if setup.has_paper_planner else planner.plan
+        perception, planning = LocalPerception(Perceiver(model), noise), LocalPlanning(plan, scenario.realtime)
+        on_failure.pop_all()
+    return Parts(opened, perception, estimator, planning, partial(position_sd_slice, model))
