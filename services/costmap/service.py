@@ -14,6 +14,7 @@ from epinav.core.grid import Extent, Grid
 from epinav.core.legged import CostSettings, Layers
 from epinav.core.track import MAX_LANDMARKS, Landmark, check_landmarks
 from epinav.models.field_slice import position_sd_slice
+from epinav.models.runtime import device_of
 from epinav.rpc.grids import (
     checked_layer_names,
     read_elevation,
@@ -24,6 +25,7 @@ from epinav.rpc.grids import (
 )
 from epinav.rpc.legged import read_settings
 from epinav.rpc.values import read_landmark, required
+from epinav.terrain import ensemble
 from epinav.terrain.costmap import Costmap
 from epinav.terrain.model import FootholdModel
 from epinav.terrain.moving_costmap import MovingCostmap
@@ -35,22 +37,25 @@ from ..common.settings import Settings
 from ..common.store import open_store
 from .maps import ELEVATION_LIFETIME_S, MAP_LIFETIME_S, Maps
 
-_KEPT_COSTMAPS, _KEPT_COST_BYTES = 64, 64 << 20
+_KEPT_COSTMAPS, _KEPT_COST_BYTES, _KEPT_WINDOW_BYTES = 64, 256 << 20, 64 << 20
 
 
 class CostmapService(ModelService):
     descriptor = costmap_pb2.DESCRIPTOR.services_by_name["CostmapService"]
     add_to_server = costmap_pb2_grpc.add_CostmapServiceServicer_to_server
+    can_use_cuda = True
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)
-        self.footholds, self._maps = (
-            FootholdModel(settings.foothold_model),
-            Maps(open_store(settings.redis_url, registry)),
-        )
+        self.footholds = FootholdModel(settings.foothold_model)
+        self._maps = Maps(open_store(settings.redis_url, registry))
         self._costmaps = Recent[Costmap](_KEPT_COSTMAPS, _KEPT_COST_BYTES)
-        self._windows = Recent[MovingCostmap](_KEPT_COSTMAPS, _KEPT_COST_BYTES)
+        self._windows = Recent[MovingCostmap](_KEPT_COSTMAPS, _KEPT_WINDOW_BYTES)
         self._cells = Counter("epinav_cost_cells", "Cells of terrain whose costs were worked out", registry=registry)
+
+    @property
+    def device(self) -> str:
+        return device_of(ensemble.session())
 
     def info(self) -> dict[str, Any]:
         return super().info() | {"foothold_model_hash": self.footholds.hash}
@@ -59,7 +64,6 @@ class CostmapService(ModelService):
         self.model.field.covariance(self.model.field.centre[None])
         floor = Grid(Extent((0, 0), 0.05, 50, 50), np.zeros((50, 50)))
         Costmap(floor, model=self.footholds)
-        MovingCostmap(CostSettings(), self.footholds).update(floor)
 
     def PutMap(self, request: costmap_pb2.PutMapRequest, context: grpc.ServicerContext) -> costmap_pb2.PutMapResponse:
         with self.workers.turn(self.deadline(context).remaining_s()):
@@ -135,7 +139,7 @@ class CostmapService(ModelService):
             check_elevation(elevation)  # a patch may be all unknown, and a map may not
             return kept.layers, kept.patch(elevation)
         made = Costmap(elevation, settings, self.footholds, lambda _: deadline.check())
-        self._costmaps.put(key, made, made.layers.cost.nbytes)
+        self._costmaps.put(key, made, made.kept_bytes)
         return made.layers, elevation.values.size
 
 

@@ -6,6 +6,7 @@ import pytest
 from epinav.client import CostmapClient, CostSettings, Grid, InputError, Journey, PlannerClient, WalkScenario
 from epinav.core.errors import ModelMismatchError, NotFoundError
 from epinav.planning.mppi import Mppi
+from epinav.rpc import grids
 from epinav.runs.remote_walk import remote_walk_parts
 from epinav.runs.services import Services
 from epinav.runs.walk import Walk
@@ -62,6 +63,19 @@ def test_a_patch_taken_by_one_replica_shows_in_anothers_costs(redis_server):
         assert np.allclose(second.costs(map_id, CostSettings())[1]["cost"], Costmap(ground).layers.cost, atol=1e-3)
         with pytest.raises(NotFoundError):
             first.patch_elevation("gone", patch)
+
+
+def test_layers_too_large_for_one_message_come_in_few(servers, monkeypatch):
+    ground, settings, calls = level(), CostSettings(every_cell=True), []
+    ground.values[:, 50] = 0.06
+    monkeypatch.setattr(grids, "_ROOM_BYTES", 40 * ground.values.size)
+    with CostmapClient(servers["costmap"].address) as client:
+        costs = client.costs
+        monkeypatch.setattr(client, "costs", lambda *given: calls.append(given) or costs(*given))
+        layers = client.layers(ground, settings)
+    assert len(calls) == 4
+    for name, values in Costmap(ground, settings).layers.arrays.items():
+        assert np.array_equal(layers.arrays[name], values), name
 
 
 def test_a_planner_that_lost_the_journey_is_sent_it_again(servers, monkeypatch):

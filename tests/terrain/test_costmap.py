@@ -6,9 +6,10 @@ from epinav.core.grid import Extent, Grid
 from epinav.core.legged import COSTS, HEADINGS_RAD, CostSettings
 from epinav.core.scan import take_scans
 from epinav.formats.nav2_map import occupancy
+from epinav.models.runtime import device_of, onnx_session
 from epinav.sim.legged.course import course
 from epinav.sim.legged.survey import survey
-from epinav.terrain import costmap
+from epinav.terrain import costmap, ensemble
 from epinav.terrain.costmap import Costmap
 from epinav.terrain.model import FootholdModel
 from support.terrain import level
@@ -39,12 +40,32 @@ def test_flat_ground_costs_nothing_and_gives_no_nan(cost, altitude_m):
 @pytest.mark.parametrize("name", ["broad", "flat"])
 def test_the_map_holds_what_the_model_says_of_a_scan_there(rough, name):
     ground, model, command = Grid(rough.extent, np.nan_to_num(rough.values)), FootholdModel(name), (0.4, 0.0, 0.2)
-    layers, rng = Costmap(ground, CostSettings(((0.6, 0, 0), command)), model).layers, np.random.default_rng(1)
+    layers, rng = (
+        Costmap(ground, CostSettings(((0.6, 0, 0), command), every_cell=True), model).layers,
+        np.random.default_rng(1),
+    )
     cells, headings = rng.integers(ground.values.size, size=50), rng.integers(8, size=50)
     poses = np.column_stack([ground.extent.centres_m(cells), HEADINGS_RAD[headings]])
     said = model.predict(take_scans(ground, poses), np.tile(command, (50, 1)))
     mapped = (values[1].reshape(8, -1)[headings, cells] for values in (layers.uncertainty, layers.scatter_m))
     assert np.allclose([*mapped], [said.uncertainty_m / model.manifest.threshold_m, said.scatter_m], rtol=2e-3)
+
+
+def test_shared_answers_change_costs_little_and_bar_the_same_poses(rough):
+    shared, exact = (Costmap(rough, CostSettings(every_cell=every)).layers for every in (False, True))
+    assert np.array_equal(np.isinf(shared.cost), np.isinf(exact.cost))
+    assert 0 < np.abs(occupancy(shared) - occupancy(exact)).mean() < 1
+    assert 0.19 < np.isclose(shared.uncertainty, exact.uncertainty, rtol=1e-4).mean() < 0.4
+
+
+@pytest.mark.parametrize("name", ["broad", "flat"])
+def test_cuda_gives_the_cpus_layers(rough, name, monkeypatch):
+    if device_of(ensemble.session()) != "cuda":
+        pytest.skip("ONNX Runtime has no CUDA device")
+    on_cuda = Costmap(rough, model=FootholdModel(name)).layers
+    on_cpu = onnx_session(ensemble.GRAPH_FILE.read_bytes(), allow_cuda=False)
+    monkeypatch.setattr(ensemble, "session", lambda: on_cpu)
+    assert_same(on_cuda, Costmap(rough, model=FootholdModel(name)).layers)
 
 
 def test_slope_step_and_roughness_of_a_ramp():

@@ -44,7 +44,7 @@ def test_the_bundle_knows_what_it_was_not_shown():
 
 
 @pytest.mark.parametrize("scan_input", ["near", "pooled"])
-def test_torch_and_numba_hold_the_same_network(walked, scan_input):
+def test_torch_and_the_onnx_graph_hold_the_same_network(walked, scan_input):
     matrix, log = input_matrix(scan_input), walked[:40]
     network = EnsembleNetwork(len(matrix), np.array([BROAD.least_command, BROAD.most_command]), np.arange(12) / 10)
     samples = torch.tensor(np.vstack([matrix @ filled(log.scans_m).T, log.commands.T]))
@@ -52,6 +52,12 @@ def test_torch_and_numba_hold_the_same_network(walked, scan_input):
     said = predict(ensemble_of(network.exported(), scan_input), log.scans_m, log.commands)
     assert np.allclose(means.T.reshape(-1, 4, 3)[..., :2], said.footholds_m[..., :2], atol=1e-5)
     assert np.allclose(corrections.var(0, correction=0).mean(0).sqrt(), said.uncertainty_m, atol=1e-5)
+
+
+def test_a_wholly_unknown_scan_gives_nan_and_spoils_no_other():
+    scans_m = np.stack([np.full((6, 17), np.nan), np.zeros((6, 17))])
+    for values in vars(FootholdModel().predict(scans_m, np.zeros((2, 3)))).values():
+        assert np.isnan(values[0]).all() and np.isfinite(values[1]).all()
 
 
 def test_pooling_hides_a_narrow_gap_and_the_near_input_does_not():

@@ -33,6 +33,9 @@ def costmap(
     ] = None,
     cost: options.Cost = "epistemic",
     weight: options.Weight = 1.0,
+    every_cell: Annotated[
+        bool, typer.Option("--every-cell", help="Run the model at every cell, not at one in five. It takes longer.")
+    ] = False,
     robot: options.Robot = "go1",
     model: options.FootholdModelName = "broad",
     origin: options.Origin = None,
@@ -50,10 +53,8 @@ def costmap(
 
     if heading is not None and heading % 45:
         raise InputError(f"--heading must be a multiple of 45 degrees, got {heading}")
-    settings, paths = (
-        CostSettings((velocity,), cost, weight, read_robot(robot)),
-        _free_paths(out, elevation_map, overwrite),
-    )
+    settings = CostSettings((velocity,), cost, weight, read_robot(robot), every_cell)
+    paths = _free_paths(out, elevation_map, overwrite)
     with progress() as show:
         show("Reading the map", 0)
         given = MapOptions(resolution, height_range, origin, unknown_value, topic, layer, frame)
@@ -61,7 +62,6 @@ def costmap(
         from epinav.terrain.costmap import Costmap
         from epinav.terrain.model import FootholdModel
 
-        show("Working out costs; the first run compiles for about 20 s", 0)
         made = Costmap(elevation, settings, FootholdModel(model), lambda done: show("Working out costs", done))
         show("Writing", 1)
         index = None if heading is None else heading // 45 % 8

@@ -58,10 +58,9 @@ class CostmapClient(Client):
         }
 
     def layers(self, elevation: Grid, settings: CostSettings, model_hash: str = "") -> Layers:
-        """All of them. A large map takes a call for each."""
-        at_once = grids.fit_in_a_message(grids.LAYER_NAMES, elevation.extent, len(settings.commands))
+        """All of them. Those of a large map fill up to four messages, and each takes a call."""
         arrays: dict[str, Array] = {}
-        for names in [grids.LAYER_NAMES] if at_once else [(name,) for name in grids.LAYER_NAMES]:
+        for names in grids.in_messages(grids.LAYER_NAMES, elevation.extent, len(settings.commands)):
             arrays.update(self.costs(elevation, settings, names, model_hash)[1])
         return Layers(elevation.extent, **arrays)
 

@@ -80,8 +80,14 @@ def layer_bytes(name: str, extent: Extent, commands: int) -> int:
     return math.prod(_shape_of(name, extent, commands)) * _type_of(name).itemsize
 
 
-def fit_in_a_message(names: Sequence[str], extent: Extent, commands: int) -> bool:
-    return sum(layer_bytes(name, extent, commands) for name in names) <= _ROOM_BYTES
+def in_messages(names: Sequence[str], extent: Extent, commands: int) -> list[list[str]]:
+    """The layers in order, with as many in each group as fit in one message."""
+    groups: list[list[str]] = []
+    for name in names:
+        if not groups or sum(layer_bytes(each, extent, commands) for each in (*groups[-1], name)) > _ROOM_BYTES:
+            groups.append([])
+        groups[-1].append(name)
+    return groups
 
 
 def checked_layer_names(names: Sequence[str], extent: Extent, commands: int) -> list[str]:
@@ -91,7 +97,7 @@ def checked_layer_names(names: Sequence[str], extent: Extent, commands: int) -> 
     if extent.rows * extent.columns * commands > 2 * MAX_TERRAIN_CELLS:
         raise InputError(f"cells times commands may be {2 * MAX_TERRAIN_CELLS:,} at most")
     names = sorted(set(names))
-    if not fit_in_a_message(names, extent, commands):
+    if len(in_messages(names, extent, commands)) > 1:
         raise InputError(f"layers {', '.join(names)} do not fit in one message: ask for them separately")
     return names
 

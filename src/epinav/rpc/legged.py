@@ -13,7 +13,7 @@ from epinav.core.grid import Grid
 from epinav.core.legged import COSTS, CostSettings, Journey, LeggedRobot, Steps
 from epinav.core.walk import WalkScenario, WalkTruth
 from epinav.rpc import grids
-from epinav.rpc.values import read_vector, required, set_fields, write_vector
+from epinav.rpc.values import read_doubles, read_vector, required, set_fields, write_vector
 from epinav.v1 import planner_pb2, sim_bridge_pb2, terrain_pb2
 
 _KINDS: dict[str, Any] = {cost: terrain_pb2.CostKind.Value(f"COST_KIND_{cost.upper()}") for cost in COSTS}
@@ -36,8 +36,13 @@ def read_velocities(messages: Iterable[terrain_pb2.Velocity]) -> Array:
 
 
 def write_settings(settings: CostSettings) -> terrain_pb2.CostSettings:
-    commands, robot = write_velocities(settings.commands), dataclasses.asdict(settings.robot)
-    return terrain_pb2.CostSettings(commands=commands, kind=_KINDS[settings.cost], weight=settings.weight, robot=robot)
+    return terrain_pb2.CostSettings(
+        commands=write_velocities(settings.commands),
+        kind=_KINDS[settings.cost],
+        weight=settings.weight,
+        robot=dataclasses.asdict(settings.robot),
+        every_cell=settings.every_cell,
+    )
 
 
 def read_settings(message: terrain_pb2.CostSettings) -> CostSettings:
@@ -45,7 +50,7 @@ def read_settings(message: terrain_pb2.CostSettings) -> CostSettings:
     cost = names.get(message.kind, str(message.kind)) if message.kind else COSTS[0]
     commands = tuple((vx, vy, wz) for vx, vy, wz in read_velocities(message.commands).tolist())
     weight = message.weight if message.HasField("weight") else 1.0
-    return CostSettings(commands, cost, weight, LeggedRobot(**set_fields(message.robot)))
+    return CostSettings(commands, cost, weight, LeggedRobot(**set_fields(message.robot)), message.every_cell)
 
 
 def write_journey(journey: Journey) -> planner_pb2.Journey:
@@ -84,7 +89,7 @@ def write_rows(rows: Array) -> list[float]:
 def read_rows(values: Sequence[float], name: str) -> Array:
     if len(values) % 3:
         raise InputError(f"{name} must hold 3 values for each step, got {len(values)}")
-    return np.array(values[:], float).reshape(-1, 3)
+    return read_doubles(values).reshape(-1, 3)
 
 
 def write_scenario(scenario: WalkScenario) -> sim_bridge_pb2.WalkScenario:
@@ -110,13 +115,8 @@ def write_sensed(pose: Array, truth: WalkTruth) -> sim_bridge_pb2.WalkResponse:
         )
         for stride in truth.strides
     ]
-    state = {
-        "stamp_s": truth.stamp_s,
-        "pose": write_pose(truth.pose),
-        "height_m": truth.height_m,
-        "fallen": truth.fallen,
-    }
-    return sim_bridge_pb2.WalkResponse(pose=write_pose(pose), truth={**state, "strides": strides})
+    state = vars(truth) | {"pose": write_pose(truth.pose), "strides": strides}
+    return sim_bridge_pb2.WalkResponse(pose=write_pose(pose), truth=state)
 
 
 def read_sensed(message: sim_bridge_pb2.WalkResponse) -> tuple[Array, WalkTruth]:

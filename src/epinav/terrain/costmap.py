@@ -8,7 +8,7 @@ from epinav.core.elevation import check_elevation, window_of
 from epinav.core.geometry import Array
 from epinav.core.grid import Grid
 from epinav.core.legged import HEADINGS_RAD, CostSettings, Layers, LeggedRobot
-from epinav.terrain import costs, shape_layers, sweep
+from epinav.terrain import costs, shape_layers, sweep, thinning
 from epinav.terrain.model import FootholdModel
 
 Window = tuple[slice, slice]
@@ -37,7 +37,7 @@ class Costmap:
         self.settings, self.model = settings or CostSettings(), model or FootholdModel()
         extent, shape = elevation.extent, elevation.values.shape
         self.elevation, self._filled_m = Grid(extent, with_nan(elevation.values)), np.zeros(shape, np.float32)
-        self._blur = costs.reach_cells(extent.resolution_m)
+        self._spread = costs.reach_cells(extent.resolution_m) + thinning.REACH_CELLS
         self._reach = reach_cells(self.model, extent.resolution_m, self.settings.robot)
         volumes = (np.zeros((len(self.settings.commands), len(HEADINGS_RAD), *shape), np.float32) for _ in range(3))
         planes = (np.zeros(shape, kind) for kind in [np.float32] * 4 + [bool] * 3)
@@ -45,6 +45,10 @@ class Costmap:
         everything = slice(0, extent.rows), slice(0, extent.columns)
         self._refill(everything)
         self._compute(everything, on_progress)
+
+    @property
+    def kept_bytes(self) -> int:
+        return sum(values.nbytes for values in (*self.layers.arrays.values(), self.elevation.values, self._filled_m))
 
     def patch(self, patch: Grid) -> int:
         """Replace the heights under a patch whose cells line up with the map's. Returns how many cells were redone."""
@@ -54,7 +58,7 @@ class Costmap:
         if changed is None:
             return 0
         old_m[:] = heights_m
-        redone = self._grown(self._refill(changed), self._reach + self._blur)
+        redone = self._grown(self._refill(changed), self._reach + self._spread)
         self._compute(redone, lambda _: None)
         return int(self._filled_m[redone].size)
 
@@ -73,30 +77,38 @@ class Costmap:
         for start in range(rows.start, rows.stop, band):
             on_progress((start - rows.start) / (rows.stop - rows.start))
             part = slice(start, min(start + band, rows.stop)), columns
-            wider = self._grown(part, self._blur)
+            wider = self._grown(part, self._spread)
             computed = self._layers_of(wider)
             for name, values in self.layers.arrays.items():
                 if name in computed:
                     values[(..., *part)] = computed[name][(..., *_inside(part, wider))]
 
     def _layers_of(self, window: Window) -> dict[str, Array]:
-        resolution_m, settings, manifest = self.elevation.extent.resolution_m, self.settings, self.model.manifest
+        resolution_m, settings = self.elevation.extent.resolution_m, self.settings
         context = self._grown(window, self._reach)
         inner, observed = _inside(window, context), ~np.isnan(self.elevation.values[context])
         shapes = shape_layers.shape_layers(self._filled_m[context], observed, resolution_m, settings.robot)
         layers = {name: values[inner] for name, values in shapes.items()} | {"observed": observed[inner]}
-        if settings.cost == "epistemic":
-            sides = zip(window, context, strict=True)
-            margins = [(self._reach - a.start + b.start, self._reach + a.stop - b.stop) for a, b in sides]
-            heights_m = np.pad(self._filled_m[context], margins, mode="edge")
-            swept = sweep.sweep(
-                self.model.ensemble.members, heights_m, self._reach, resolution_m, np.array(settings.commands)
-            )
-            layers |= {"uncertainty": swept[0] / np.float32(manifest.threshold_m), "scatter_m": swept[1]}
-            in_view = shape_layers.obstacle_in_view(shapes, resolution_m)[:, *inner]
-            layers["learned"] = costs.learned(layers["uncertainty"], swept[1], in_view, manifest.calm_scatter_m)
         layers["barred"] = shape_layers.barred(shapes, resolution_m, settings.robot)[:, *inner]
+        if settings.cost == "epistemic":
+            in_view = shape_layers.obstacle_in_view(shapes, resolution_m)[:, *inner]
+            layers |= self._model_layers(window, layers["barred"], in_view)
         return layers | {"cost": costs.combined(layers, settings, resolution_m)}
+
+    def _model_layers(self, window: Window, barred: Array, obstacle_in_view: Array) -> dict[str, Array]:
+        extent, settings, manifest, reach = self.elevation.extent, self.settings, self.model.manifest, self._reach
+        corner = thinning.corner_cell(extent) + [side.start for side in window]
+        cells, places = thinning.distinct(thinning.stand_ins(corner, barred, extent.resolution_m, settings.every_cell))
+        context = self._grown(window, reach)
+        margins = [(reach - a.start + b.start, reach + a.stop - b.stop) for a, b in zip(window, context, strict=True)]
+        heights_m, commands = np.pad(self._filled_m[context], margins, mode="edge"), np.array(settings.commands)
+        said_m, scatter_m = sweep.sweep(
+            self.model.ensemble.members, heights_m, reach, cells, extent.resolution_m, commands
+        )
+        uncertainty, in_view = said_m / np.float32(manifest.threshold_m), obstacle_in_view.reshape(len(barred), -1)
+        learned = costs.learned(uncertainty, scatter_m, in_view[:, cells], manifest.calm_scatter_m)
+        at_cells = {"uncertainty": uncertainty, "scatter_m": scatter_m, "learned": learned}
+        return {name: values.take(places, axis=-1) for name, values in at_cells.items()}
 
     def _grown(self, window: Window, cells: int) -> Window:
         extent, (rows, columns) = self.elevation.extent, window

@@ -4,10 +4,10 @@ The powers follow a fit of the simulated Go1's falls and foothold errors to the 
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from epinav.core.geometry import Array
 from epinav.core.legged import CostSettings
-from epinav.jit import jit
 
 _MOST_COST, _BLUR_M = 200.0, 0.2
 _MOST_UNEVEN, _MOST_UNCERTAINTY, _MOST_SCATTER = 5.0, 30.0, 8.0
@@ -29,12 +29,11 @@ def combined(layers: dict[str, Array], settings: CostSettings, resolution_m: flo
         roughness = layers["roughness_m"] / (0.4 * settings.robot.max_step_m)
         unevenness = np.minimum(roughness * roughness**2, _MOST_UNEVEN)
         shape = (_STRAIN * layers["strain"] ** 2 + unevenness).astype(np.float32)
-        graded = np.minimum(settings.weight * layers["learned"] + shape, _MOST_COST)
+        graded = np.float32(settings.weight) * layers["learned"] + shape
         # Nobody knows just where in its stride the robot will be, and on a spiky cost it would weave.
         # Poses that are barred anyway are left out, or a wall's cost would spill over the floor beside it.
-        fits, size = (~layers["barred"]).astype(np.float32), 2 * reach_cells(resolution_m) + 1
-        cost = _blurred(graded * fits, size) / np.maximum(_blurred(fits, size), 1e-3) + cost.astype(np.float32)
-    return np.where(layers["barred"], np.float32(np.inf), np.minimum(cost, _MOST_COST).astype(np.float32))
+        cost = _blurred(graded, ~layers["barred"], reach_cells(resolution_m)) + cost.astype(np.float32)
+    return np.where(layers["barred"], np.float32(np.inf), np.minimum(cost, _MOST_COST, dtype=np.float32))
 
 
 def learned(uncertainty: Array, scatter_m: Array, obstacle_in_view: Array, calm_scatter_m: float) -> Array:
@@ -49,30 +48,22 @@ def learned(uncertainty: Array, scatter_m: Array, obstacle_in_view: Array, calm_
     return np.asarray(_UNFAMILIAR * np.maximum(unfamiliar - 1, 0) + _SCATTER * excess_scatter)
 
 
-def _blurred(values: Array, size: int) -> Array:
-    planes = np.ascontiguousarray(values, np.float32).reshape(-1, *values.shape[-2:])
-    return _window_means(planes, size // 2).reshape(values.shape)
-
-
-@jit
-def _window_means(planes: Array, half: int) -> Array:
-    """scipy's `uniform_filter` with the edges continued, several times quicker since every loop runs along a row."""
-    _, rows, columns = planes.shape
-    means, sums = np.zeros_like(planes), np.empty(columns + 2 * half, np.float32)
-    share, inner = np.float32(1 / (2 * half + 1) ** 2), sums[half : half + columns]
-    for plane in range(len(planes)):
-        for row in range(rows):
-            inner[:] = 0
-            for other in range(row - half, row + half + 1):
-                _add(planes[plane, min(max(other, 0), rows - 1)], share, inner)
-            sums[:half] = inner[0]
-            sums[half + columns :] = inner[-1]
-            for shift in range(2 * half + 1):
-                _add(sums[shift:], np.float32(1), means[plane, row])
+def _blurred(costs: Array, fits: Array, half: int) -> Array:
+    """Over the poses that fit, in a square. It goes a heading at a time, which stays in cache."""
+    means = np.empty_like(costs)
+    for heading, counted in enumerate(fits):
+        counts = np.maximum(_window_sums(counted, half), 1)
+        for command, values in enumerate(costs[:, heading]):
+            means[command, heading] = _window_sums(np.minimum(values, _MOST_COST) * counted, half) / counts
     return means
 
 
-@jit
-def _add(values: Array, weight: np.float32, total: Array) -> None:
-    for cell in range(len(total)):
-        total[cell] += weight * values[cell]
+def _window_sums(values: Array, half: int) -> Array:
+    """With zero beyond the edges. scipy's running sums are slower, and can round to below zero."""
+    (rows, columns), width = values.shape, values.shape[1] + 2 * half
+    padded = np.zeros((rows + 2 * half + 1, width), np.float32)
+    padded[half : half + rows, half : half + columns] = values
+    sums = padded.ravel()
+    for stride in (width, 1):  # down the columns, and then along the rows
+        sums = sliding_window_view(sums, len(sums) - 2 * half * stride)[::stride].sum(0)
+    return np.asarray(sums[: rows * width].reshape(rows, width)[:, :columns])

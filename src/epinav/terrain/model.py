@@ -15,11 +15,11 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.scan import SCAN_SHAPE
 from epinav.models.bundle import Bundle, Record
-from epinav.terrain.ensemble import LEAST_SD_M, Ensemble, Stack, ensemble_of, outputs_of, summarise
+from epinav.terrain.ensemble import LEAST_SD_M, Ensemble, ensemble_of, outputs_of, summarise
 from epinav.terrain.scan_inputs import UNDER_BODY, ScanInput, filled
 
 WEIGHTS_FILE = "ensemble.safetensors"
-_BATCH = 4096
+_BATCH = 1024
 
 
 class Training(Record):
@@ -77,25 +77,21 @@ class Prediction:
 
 
 def predict(ensemble: Ensemble, scans_m: Array, commands: Array) -> Prediction:
+    starts = range(0, max(len(commands), 1), _BATCH)
+    parts = [_predict_batch(ensemble, scans_m[at : at + _BATCH], commands[at : at + _BATCH]) for at in starts]
+    return Prediction(*(np.concatenate(each, dtype=float) for each in zip(*parts, strict=True)))
+
+
+def _predict_batch(ensemble: Ensemble, scans_m: Array, commands: Array) -> tuple[Array, ...]:
     heights_m = filled(scans_m)
     ground_m = heights_m[:, UNDER_BODY].mean(1, keepdims=True)
-    heights_m, commands = (heights_m - ground_m).astype(np.float32), commands.astype(np.float32)
-    parts = []
-    for rows in (slice(start, start + _BATCH) for start in range(0, max(len(commands), 1), _BATCH)):
-        (means_m,), said = (_run(stack, heights_m[rows], commands[rows]) for stack in ensemble)
-        summaries_m = np.empty((2, len(commands[rows])))
-        summarise(said, *summaries_m)
-        sds_m = np.sqrt(np.mean(said[:, 12:] ** 2, axis=0) + LEAST_SD_M**2)
-        by_foot = (values.T.reshape(-1, 4, 3).astype(float) for values in (means_m, sds_m, said[:, :12].std(0)))
-        parts.append((*by_foot, *summaries_m))
-    prediction = Prediction(*map(np.concatenate, zip(*parts, strict=True)))
-    prediction.footholds_m[..., 2] += ground_m
-    return prediction
-
-
-def _run(stack: Stack, heights_m: Array, commands: Array) -> Array:
-    first_layer = stack.from_heights @ heights_m[:, stack.points].T + stack.from_command @ commands.T
-    return outputs_of(stack, first_layer, stack.first_bias)
+    heights_m = (heights_m - ground_m).T.astype(np.float32)
+    base, members = (outputs_of(stack, heights_m[stack.points], commands.T[None]) for stack in ensemble)
+    unknown = np.isnan(ground_m[:, 0] + commands.sum(1))  # a rectifier may turn NaN into 0
+    base[..., unknown] = members[..., unknown] = np.nan
+    sds_m = np.sqrt(np.mean(members[0, :, 12:] ** 2, axis=0) + LEAST_SD_M**2)
+    footholds_m, *by_foot = (each.T.reshape(-1, 4, 3) for each in (base[0, 0], sds_m, members[0, :, :12].std(0)))
+    return footholds_m + ground_m[..., None] * [0, 0, 1], *by_foot, *summarise(members)[:, 0]
 
 
 class FootholdModel(Bundle[FootholdManifest]):

@@ -1,10 +1,9 @@
 """Nav2's costs for a window that moves with the robot, many times a second.
 
 Obstacles and voids are worked out afresh for every cell of every map. The foothold model is most of the work, so it
-runs only where the robot could stand, only where the ground in its view has changed, and at one cell in five.
+runs only where the robot could stand, and only where the ground in its view has changed.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +15,9 @@ from epinav.core.geometry import Array
 from epinav.core.grid import Extent, Grid
 from epinav.core.legged import HEADINGS_RAD, CostSettings
 from epinav.core.occupancy import Occupancy
-from epinav.terrain import costs, shape_layers, sweep
+from epinav.terrain import costs, shape_layers, sweep, thinning
 from epinav.terrain.costmap import reach_cells, with_nan
 from epinav.terrain.model import FootholdModel
-
-_COARSEST_THINNED_M = 0.06
-"""In larger cells, the cost's blur would span too few of the model's answers."""
 
 
 class _Kept(NamedTuple):
@@ -37,7 +33,7 @@ class MovingCostmap:
     """Belongs to one thread. Each answer depends on that map alone: earlier maps only save work.
 
     Args:
-        every_cell: Run the model at every cell, as `Costmap` does.
+        every_cell: Sets `CostSettings.every_cell`.
 
     Attributes:
         cells_computed: At how many cells the last update ran the model.
@@ -47,7 +43,7 @@ class MovingCostmap:
         if len(settings.commands) != 1:
             raise InputError(f"an occupancy grid is for one command, got {len(settings.commands)}")
         self.cells_computed = 0
-        self._settings, self._model, self._every_cell = settings, model, every_cell
+        self._settings, self._model, self._every_cell = settings, model, every_cell or settings.every_cell
         self._kept: _Kept | None = None
 
     @property
@@ -70,20 +66,13 @@ class MovingCostmap:
         return occupancy
 
     def _learned(self, extent: Extent, filled_m: Array, layers: dict[str, Array]) -> Array:
-        fits, stand_ins = np.packbits(~layers["barred"], axis=0)[0], np.arange(filled_m.size)  # a bit a heading
-        if not self._every_cell and extent.resolution_m <= _COARSEST_THINNED_M:
-            neighbours = _stand_ins(extent)
-            stand_ins = np.where(_needs_own_answer(fits, neighbours), stand_ins, neighbours)
-        is_wanted = np.zeros(filled_m.size, bool)
-        is_wanted[stand_ins[fits.ravel() > 0]] = True
-        wanted, manifest = np.flatnonzero(is_wanted), self._model.manifest
-        uncertainty_m, scatter_m = self._answers(extent, filled_m, wanted)[:, None]
-        in_view = shape_layers.obstacle_in_view(layers, extent.resolution_m).reshape(len(HEADINGS_RAD), -1)[:, wanted]
-        # A cell that is barred at every heading gets some other's column, or the spare first one. It is never used.
-        table = np.zeros((len(HEADINGS_RAD), len(wanted) + 1), np.float32)
+        barred, resolution_m, manifest = layers["barred"], extent.resolution_m, self._model.manifest
+        stand_ins = thinning.stand_ins(thinning.corner_cell(extent), barred, resolution_m, self._every_cell)
+        cells, places = thinning.distinct(stand_ins, wanted=~barred.all(0))
+        uncertainty_m, scatter_m = self._answers(extent, filled_m, cells)[:, None]
+        in_view = shape_layers.obstacle_in_view(layers, resolution_m).reshape(len(HEADINGS_RAD), -1)[:, cells]
         uncertainty = uncertainty_m / np.float32(manifest.threshold_m)
-        table[:, 1:] = costs.learned(uncertainty, scatter_m, in_view, manifest.calm_scatter_m)[0]
-        return table.take(is_wanted.cumsum()[stand_ins], axis=1).reshape(layers["barred"].shape)
+        return costs.learned(uncertainty, scatter_m, in_view, manifest.calm_scatter_m).take(places, axis=-1)
 
     def _answers(self, extent: Extent, filled_m: Array, cells: Array) -> Array:
         """Uncertainty and scatter, shape (2, headings, cells). The last map's are kept where its scans are the same."""
@@ -96,8 +85,8 @@ class MovingCostmap:
         is_new = earlier < 0
         if self._kept is not None:
             answers[..., ~is_new] = self._kept.answers.take(earlier[~is_new], axis=-1)
-        new_cells, command = (rows * padded_m.shape[1] + columns)[is_new], np.array(self._settings.commands[0])
-        answers[..., is_new] = sweep.sweep_some(members, padded_m, new_cells, extent.resolution_m, command)
+        new_cells, commands = cells[is_new], np.array(self._settings.commands)
+        answers[..., is_new] = sweep.sweep(members, padded_m, reach, new_cells, extent.resolution_m, commands)[:, 0]
         places = np.full(padded_m.shape, -1, np.int32)
         places[rows, columns] = np.arange(len(cells))
         self._kept, self.cells_computed = _Kept(extent, padded_m, places, answers), len(new_cells)
@@ -108,37 +97,9 @@ class MovingCostmap:
         if self._kept is None or self._kept.extent.resolution_m != extent.resolution_m:
             return np.full(padded_m.shape, -1)
         old_extent, old_m, places, _ = self._kept
-        shift = _corner_cell(extent) - _corner_cell(old_extent)
+        shift = thinning.corner_cell(extent) - thinning.corner_cell(old_extent)
         changed = _moved(old_m, shift, padded_m.shape, np.nan) != padded_m
         return np.where(ndimage.maximum_filter(changed, 2 * reach + 1), -1, _moved(places, shift, padded_m.shape, -1))
-
-
-def _corner_cell(extent: Extent) -> Array:
-    """Its row and column in the world. Windows have their corners on whole or half cells, so it rounds in between."""
-    return np.array([math.floor(place_m / extent.resolution_m + 0.25) for place_m in extent.origin_m[::-1]])
-
-
-def _stand_ins(extent: Extent) -> Array:
-    """For each cell, the one whose answer it takes: itself or a neighbour.
-
-    They lie a knight's move apart, fixed in the world. A square lattice would keep step with the scan's own points,
-    and could miss a narrow gap along all its length.
-    """
-    rows, columns = np.ogrid[: extent.rows, : extent.columns]
-    first_row, first_column = _corner_cell(extent) % 5
-    phases = (2 * (rows + first_row) + columns + first_column) % 5
-    up, right = (np.take(steps, phases) for steps in ([0, 0, -1, 1, 0], [0, -1, 0, 0, 1]))
-    return np.ravel(np.ravel_multi_index((rows + up, columns + right), phases.shape, mode="clip"))
-
-
-def _needs_own_answer(fits: Array, neighbours: Array) -> Array:
-    """At some heading, the neighbour meets an obstacle, or the way is too narrow for the blur to even errors out."""
-    roomy = fits
-    for combine in (np.bitwise_and, np.bitwise_or):  # an opening by three cells
-        padded = np.pad(roomy, 1)
-        across = combine(combine(padded[:, :-2], padded[:, 1:-1]), padded[:, 2:])
-        roomy = combine(combine(across[:-2], across[1:-1]), across[2:])
-    return np.asarray(fits.ravel() & ~(fits.take(neighbours) & roomy.ravel()) > 0)
 
 
 def _moved(values: Array, shift: Array, shape: tuple[int, ...], missing: float) -> Array:
