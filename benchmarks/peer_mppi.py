@@ -58,7 +58,7 @@ class PeerMppi:
         cell = row.long().clamp(0, rows - 1) * columns + column.long().clamp(0, columns - 1)
         slow, fast = self._cost[8 * cell + ((yaw / _EIGHTH_RAD).round().long() & 7)].unbind(-1)
         share = vx / scene.most[0]
-        rate = seconds_per_second.py_func(slow + (2 * share - 1).clamp(min=0) * (fast - slow), share)
+        rate = seconds_per_second(slow + (2 * share - 1).clamp(min=0) * (fast - slow), share)
         rate = torch.where(inside & rate.isfinite(), rate, mppi.BARRED_PER_S)
         running_s = STEP_S * (rate * (1 + mppi.EFFORT[1] * vy**2 + mppi.EFFORT[2] * wz**2)).sum(1)
         _, node_rows, node_columns = scene.to_go_s.shape

@@ -11,7 +11,7 @@ from epinav.core.checks import require_finite
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.legged import HEADINGS_RAD, Journey
-from epinav.jit import inline, jit
+from epinav.jit import jit
 
 Cost = TypeVar("Cost", float, Array)
 ARRIVED_M = 0.15
@@ -19,7 +19,6 @@ _SPACING_M, _ESCAPE_S_PER_M, _NEAR_FREE_M = 0.1, 20.0, 0.35
 _MOVES = np.round([np.sin(HEADINGS_RAD), np.cos(HEADINGS_RAD)]).T.astype(np.int64)
 
 
-@inline
 def seconds_per_second(cost: Cost, speed_share: float) -> Cost:
     """What a second counts as, at a share of full speed. Half the risk comes by the metre, and half by the second."""
     return 1 + cost * (1 + abs(speed_share)) / 2

@@ -23,6 +23,7 @@ GUIDE_WEIGHT = 1.4
 EFFORT = np.array([0.0, 10.0, 0.5])
 """Sidestepping and turning multiply the cost, so that they are done on easy ground."""
 _NOISE_ROWS, _FIRST_ITERATIONS, _EASING_STEPS = 8192, 8, 6
+_seconds_per_second = inline(seconds_per_second)
 
 
 class Scene(NamedTuple):
@@ -88,9 +89,8 @@ class Mppi:
 
 def warm_up() -> None:
     """Compile everything that a plan needs."""
-    Mppi(Journey(Extent((0, 0), 0.1, 2, 2), np.zeros((2, len(HEADINGS_RAD), 2, 2), np.float32), np.full(2, 0.1))).plan(
-        np.zeros(3)
-    )
+    free = np.zeros((2, len(HEADINGS_RAD), 2, 2), np.float32)
+    Mppi(Journey(Extent((0, 0), 0.1, 2, 2), free, np.full(2, 0.1))).plan(np.zeros(3))
 
 
 @cache
@@ -121,7 +121,7 @@ def _improved(scene: Scene, start: Array, commands: Array, noise: Array, noise_s
     return mean.reshape(commands.shape)
 
 
-@inline
+@jit
 def _roll_out(scene: Scene, start: Array, commands: Array, poses: Array) -> float:
     """Write the poses, and return the cost. At the goal the robot stops, and so does the cost."""
     x, y, yaw, total_s = start[0], start[1], start[2], 0.0
@@ -137,7 +137,7 @@ def _roll_out(scene: Scene, start: Array, commands: Array, poses: Array) -> floa
             heading, share = math.floor(yaw / HEADINGS_RAD[1] + 0.5) & 7, vx / scene.most[0]
             slow, fast = cost[int(row), int(column), heading, 0], cost[int(row), int(column), heading, 1]
             if slow + fast < np.inf:
-                rate = seconds_per_second(slow + max(2 * share - 1, 0.0) * (fast - slow), share)
+                rate = _seconds_per_second(slow + max(2 * share - 1, 0.0) * (fast - slow), share)
         total_s += STEP_S * rate * (1 + EFFORT[1] * vy * vy + EFFORT[2] * wz * wz)
         if (x - scene.goal_m[0]) ** 2 + (y - scene.goal_m[1]) ** 2 < ARRIVED_M**2:
             poses[step:, 0], poses[step:, 1], poses[step:, 2] = x, y, yaw
