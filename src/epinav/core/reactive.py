@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Rule(Enum):
         except ValueError:
             raise InputError(f"unknown rule {name!r}: choose from {', '.join(rule.value for rule in cls)}") from None
 
-    @property
+    @cached_property
     def sampling(self) -> Sampling:
         """What the rule needs of perception. As published, no ablation has dropout."""
         dropout = self in (Rule.COMMIT, Rule.MEAN, Rule.MI_MODE)

@@ -6,7 +6,7 @@ from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.reactive import SAMPLES, LatentSamples, Sampling
 from epinav.core.sensors import Frame
-from epinav.perception.perceiver import onnx_session
+from epinav.models.runtime import onnx_session
 from epinav.reactive.draws import draw
 from epinav.reactive.gate_pose import FRAME_SHAPE
 from epinav.reactive.model import ENCODER_FILE, ReactiveModel

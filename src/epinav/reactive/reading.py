@@ -8,7 +8,7 @@ import numpy as np
 from epinav.core.geometry import Array
 from epinav.core.reactive import Sampling
 from epinav.core.sensors import Frame
-from epinav.perception.perceiver import onnx_session
+from epinav.models.runtime import onnx_session
 from epinav.reactive.agreement import Agreement, agreement_of
 from epinav.reactive.encoding import LatentEncoder
 from epinav.reactive.model import DECODER_FILE, ReactiveModel

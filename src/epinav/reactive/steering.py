@@ -4,7 +4,7 @@ import numpy as np
 
 from epinav.core.geometry import Array
 from epinav.core.reactive import LATENTS, LatentSamples, Memory, Mode, Rule, Steering
-from epinav.perception.perceiver import onnx_session
+from epinav.models.runtime import onnx_session
 from epinav.reactive.agreement import agreement_of
 from epinav.reactive.commit import commit
 from epinav.reactive.model import ReactiveModel, policy_file
@@ -16,7 +16,8 @@ class Steerer:
 
     def __init__(self, model: ReactiveModel) -> None:
         self.model = model
-        sessions = {name: onnx_session(model.read(name)) for name in set(map(policy_file, Rule))}
+        # The policies are too small to repay the trip to a GPU.
+        sessions = {name: onnx_session(model.read(name), allow_cuda=False) for name in set(map(policy_file, Rule))}
         self._sessions = {rule: sessions[policy_file(rule)] for rule in Rule}
         for rule in Rule:  # compiles before any clock starts
             blank = LatentSamples(0.0, 0, np.zeros((rule.sampling.count, LATENTS), np.float32), model.hash)
