@@ -11,10 +11,10 @@ from epinav.core.errors import InputError
 from epinav.core.grid_map import read_grid_map
 from epinav.core.legged import LeggedRobot
 from epinav.core.occupancy import LETHAL
+from epinav.core.ros_message import stamp_of
 from epinav.formats import grid_map
 from epinav.robot.health import Health, Level
 from epinav.ros.costmap_relay import CostmapParameters, CostmapRelay
-from epinav.ros.headers import seconds_of
 from epinav.ros.parameters import read_parameters
 from support.programs import ROOT
 from support.servers import serving
@@ -127,7 +127,7 @@ def test_real_messages(server, health, name):
     header = getattr(message, "header", None) or message.info.header
     message = SimpleNamespace(**vars(message) | {"header": header})
     with closing(CostmapRelay(CostmapParameters(server.address, timeout_s=10.0), health)) as relay:
-        costs = relay.take_map(message, seconds_of(header.stamp))
+        costs = relay.take_map(message, stamp_of(header))
     heights_m, values = read_grid_map(message).values, costs.occupancy.values
     assert (costs.frame, costs.stamp, health.summary()[1]) == (header.frame_id, header.stamp, "ok")
     assert np.array_equal(values >= 0, np.isfinite(heights_m) | (values > 0))

@@ -1,6 +1,5 @@
 """A drone rests before the first gate, and the estimation node is told rightly or wrongly where."""
 
-import dataclasses
 import time
 from contextlib import closing
 from types import SimpleNamespace
@@ -33,17 +32,7 @@ class Drone:
         parameters = EstimatorParameters(services, start=(*start_m, YAW_RAD), **given)
         self._relay = EstimatorRelay(parameters, "/drone", self.health)
         self._renderer = Renderer(Camera(), read_track().gates, random_scenery(self._rng))
-        self.close, self.said = self._relay.close, set()
-
-    def call_every_frame(self, verdict):
-        kalman = self._relay._localiser._filter.client()
-
-        def update(*readings):
-            estimate = type(kalman).update(kalman, *readings)
-            outcomes = tuple(dataclasses.replace(outcome, verdict=verdict) for outcome in estimate.outcomes)
-            return dataclasses.replace(estimate, outcomes=outcomes)
-
-        kalman.update = update
+        self.close, self.said, self.true_m = self._relay.close, set(), TRUE_M
 
     def rest(self, frames, is_blind=False):
         """The error of the odometry at each frame, at 10 Hz, or NaN where there is none."""
@@ -53,15 +42,15 @@ class Drone:
                 self.now_s += 0.05
                 localiser.add_motion(self.now_s, np.array([0, 0, 9.81]), np.zeros(3))
             deadline_s = time.monotonic() + 30
-            while not (localiser._filter._client and localiser._perception._client):
+            while not (localiser._filter._client and localiser._pictures._perception._client):
                 assert time.monotonic() < deadline_s
                 time.sleep(0.01)
             if not is_blind:
-                view = Camera().pose_on(TRUE_M, rotation_from_yaw(YAW_RAD))
+                view = Camera().pose_on(self.true_m, rotation_from_yaw(YAW_RAD))
                 localiser.add_picture(Picture(self.now_s, self._renderer.render(*view, self._rng)))
             odometry = self._relay.update(self.now_s)
             self.said |= {(subject, trouble.level) for subject, trouble in self.health.troubles().items()}
-            errors_m.append(np.linalg.norm(odometry.position_m - TRUE_M) if odometry else np.nan)
+            errors_m.append(np.linalg.norm(odometry.position_m - self.true_m) if odometry else np.nan)
         return np.array(errors_m)
 
 
@@ -80,16 +69,17 @@ def test_a_far_start_or_a_missing_track_gives_no_odometry(flight_services, start
         assert np.isnan(drone.rest(40)).all() and ("start", Level.ERROR) in drone.said
 
 
-def test_odometry_is_withheld_while_frames_disagree_and_a_recovery_is_reported(flight_services):
+@pytest.mark.parametrize("jump_m", [(2.7, 0, 0), (-2.7, 0, 0), (0, -2.7, 0), (0, 0, 2.7)])
+def test_a_view_that_jumps_stops_the_odometry_until_the_filter_has_followed(flight_services, jump_m):
+    """From behind, the right and above, a frame also fits the second gate, which is too far off to tell anything."""
     with closing(Drone(flight_services, TRUE_M)) as drone:
-        drone.rest(5)
-        drone.call_every_frame(Verdict.OUTLIER)
+        drone.rest(25)
+        drone.true_m = TRUE_M + rotation_from_yaw(YAW_RAD) @ jump_m
         assert np.isfinite(drone.rest(8)).all(), "as in passing a gate"
-        assert np.isnan(drone.rest(5)[-1]) and "frames disagree" in drone.health.summary()[1]
+        assert np.isnan(drone.rest(5)[-2:]).all() and "frames disagree" in drone.health.summary()[1]
         assert ("jump", Level.WARN) not in drone.said
-        drone.call_every_frame(Verdict.RECOVERED)
-        assert np.isnan(drone.rest(5)).tolist() == [True] * 4 + [False]
-        assert ("jump", Level.WARN) in drone.said
+        errors_m = drone.rest(15)
+        assert errors_m[-1] < 1 and np.nanmax(errors_m) < 1 and ("jump", Level.WARN) in drone.said
 
 
 def test_a_pose_out_of_bounds_is_an_error(flight_services):

@@ -11,6 +11,7 @@ from epinav.core.errors import InputError
 from epinav.core.feed import Feed, Picture, RobotState
 from epinav.core.geometry import Array
 from epinav.core.ros_image import pixels_from_image
+from epinav.core.ros_message import stamp_of, wxyz, xyz
 from epinav.core.sensors import Fix, Motion
 from epinav.formats.airsim_recording import is_airsim_recording, read_airsim_recording
 from epinav.formats.bag import naming, open_bag
@@ -57,39 +58,29 @@ def _run_feeds(path: Path) -> Feeds:
         if _TRUTH not in bag.topics:
             raise InputError(f"it has no {_TRUTH}, so it is not the log of a run")
         for connection, _, data in bag.messages([each for each in bag.connections if each.topic in counts]):
-            topic, message = connection.topic, bag.deserialize(data, connection.msgtype)
-            stamp_s, counts[topic] = _stamp_s(message), counts[topic] + 1
+            topic = connection.topic
+            message: Any = bag.deserialize(data, connection.msgtype)
+            stamp_s, counts[topic] = stamp_of(message.header), counts[topic] + 1
             if topic == _TRUTH:
                 yield Feed([RobotState(stamp_s, *_pose(message), motions=(*motions,), fixes=(*fixes,))])
                 motions, fixes = [], []
             elif topic == _IMAGES:
-                pixels = pixels_from_image(message)
-                yield Feed(
-                    (),
-                    Picture(stamp_s, counts[topic], np.broadcast_to(pixels, (*pixels.shape[:2], 3)), None, intrinsics),
-                )
+                colour = np.broadcast_to(pixels_from_image(message), (message.height, message.width, 3))
+                yield Feed((), Picture(stamp_s, counts[topic], colour, None, intrinsics))
             elif topic == _INFO:
-                intrinsics = np.reshape(message.k, (3, 3))  # type: ignore[attr-defined]
+                intrinsics = np.reshape(message.k, (3, 3))
             elif topic == _IMU:
                 motions.append(_motion(stamp_s, counts[topic], message))
             else:
                 fixes.append(_fix(stamp_s, counts[topic], message))
 
 
-def _stamp_s(message: Any) -> float:
-    return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
-
-
-def _xyz(vector: Any) -> Array:
-    return np.array([vector.x, vector.y, vector.z])
-
-
 def _pose(holder: Any) -> tuple[Array, Array]:
-    return _xyz(holder.pose.position), np.array([holder.pose.orientation.w, *_xyz(holder.pose.orientation)])
+    return np.array(xyz(holder.pose.position)), np.array(wxyz(holder.pose.orientation))
 
 
 def _motion(stamp_s: float, number: int, message: Any) -> Motion:
-    return Motion(stamp_s, number, _xyz(message.linear_acceleration), _xyz(message.angular_velocity))
+    return Motion(stamp_s, number, np.array(xyz(message.linear_acceleration)), np.array(xyz(message.angular_velocity)))
 
 
 def _fix(stamp_s: float, number: int, message: Any) -> Fix:

@@ -6,9 +6,8 @@ import dataclasses
 import itertools
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,42 +18,22 @@ from epinav.core.belief import Belief, Estimate, Verdict
 from epinav.core.checks import require_finite
 from epinav.core.errors import EpinavError, InputError
 from epinav.core.frames import Odometry
-from epinav.core.geometry import GRAVITY_MPS2, Array, rotation_from_quaternion
-from epinav.core.sensors import Frame, Motion, Sighting
+from epinav.core.geometry import Array
+from epinav.core.sensors import Motion
 from epinav.core.track import Landmark
 from epinav.core.vehicle import Vehicle
 from epinav.robot.agreement import Agreement
 from epinav.robot.health import Health, Level
-from epinav.robot.lens import Lens, Resampler
+from epinav.robot.pictures import Picture as Picture
+from epinav.robot.pictures import PictureQueue
 from epinav.robot.services import Connecting, Remote
+from epinav.robot.start import has_drifted, has_strayed, position_sd_m, require_gravity
+from epinav.robot.start import start_belief as start_belief
 
 SILENT_S = 0.5
 _SHUFFLED_S, _LONGEST_GAP_S = 0.05, 2.0
 """An IMU sample may come this much out of order, or this long after the last. Beyond either, the belief is lost."""
-_MOST_MOTIONS, _MOST_PICTURES = 1000, 3
-_UNREST_MPS2 = 5.0
-_START_SDS = np.array([1.5, 1.5, 0.5, 0.1, 0.1, 0.1, 0.05, 0.05, 0.3])
-"""A filter that is too sure of a guessed place explains the frames by a tilt instead, and accelerates away."""
-_START_DRIFT, _START_REACH_SDS = 1.2, 2.5
-"""Until odometry flows, the filter begins again when its sd has grown by this factor, or it has moved this far."""
-_START_MISS_M = 1.0
-
-
-def start_belief(position_m: Array, quaternion_wxyz: Array, pose_variances: Array | float = 0.0) -> Belief:
-    """At rest. Its place and yaw are a rough guess, which the frames must narrow."""
-    variances = np.insert(np.broadcast_to(pose_variances, 6), [3, 3, 3], 0)
-    start = Belief(0.0, position_m, np.zeros(3), quaternion_wxyz, np.diag(np.maximum(variances, _START_SDS**2)))
-    start.check()
-    return start
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Of any size. With no `lens`, it is from the camera that the model was trained on, and is only scaled."""
-
-    stamp_s: float
-    pixels: Array
-    lens: Lens | None = None
+_MOST_MOTIONS, _START_MISS_M = 1000, 1.0
 
 
 class Localiser:
@@ -83,29 +62,19 @@ class Localiser:
     ) -> None:
         self.belief: Belief | None = None
         self.resets = 0
-        self._health, self._imu, self._most_sd_m, self._only_exact_size = (
-            health,
-            vehicle.imu,
-            most_sd_m,
-            only_exact_size,
-        )
+        self._health, self._imu, self._most_sd_m, self._remedy = health, vehicle.imu, most_sd_m, remedy
         reach: dict[str, Any] = {
             "credentials": remote.credentials or None,
             "timeout_s": remote.timeout_s,
             "patience_s": 0.0,
         }
-        self._new_filter: Callable[[Belief], FilterClient] = lambda start: FilterClient(
-            robot_id, landmarks, start, remote.filter, vehicle=vehicle, **reach
-        )
-        self._perception = Connecting("perception", partial(PerceptionClient, remote.perception, **reach))
-        self._motion_s = self._picture_s = -math.inf
+        self._new_filter = partial(FilterClient, robot_id, landmarks, address=remote.filter, vehicle=vehicle, **reach)
+        self._pictures = PictureQueue(partial(PerceptionClient, remote.perception, **reach), health, only_exact_size)
         self._filter: Connecting[FilterClient] | None = None
         self._start: Belief | None = None
         self._last_m = np.zeros(3)
         self._motions: deque[Motion] = deque(maxlen=_MOST_MOTIONS)
-        self._pictures: deque[Picture] = deque(maxlen=_MOST_PICTURES)
         self._numbers, self._verdicts = itertools.count(), Counter[str]()
-        self._remedy = remedy
         self._stop(remedy)
 
     def start_at(self, start: Belief) -> None:
@@ -117,7 +86,7 @@ class Localiser:
         try:
             require_finite("its acceleration and rate", np.append(specific_force_mps2, body_rate_radps), (6,))
             if self._filter is None and self._start is not None:
-                _require_gravity(self._start, specific_force_mps2)
+                require_gravity(self._start, specific_force_mps2)
         except InputError as error:
             self._health.note("imu", error)
             return
@@ -132,18 +101,16 @@ class Localiser:
                 self._filter = Connecting("filter", partial(self._open_filter, self._start))
 
     def add_picture(self, picture: Picture) -> None:
-        if picture.stamp_s <= self._picture_s:
-            self._health.note("camera", "its stamps repeat or have jumped back")
-        elif self._filter is not None:
-            self._picture_s = picture.stamp_s
-            self._pictures.append(picture)
+        if self._filter is not None:
+            self._pictures.add(picture)
 
     def update(self, now_s: float) -> Odometry | None:
         """Call it at a steady rate. It gives None if no IMU sample has come since the last call."""
         if self._start is None:
             self._health.note("estimate", self._why_stopped)
             return None
-        for sensor, stamp_s, level in (("imu", self._motion_s, Level.ERROR), ("camera", self._picture_s, Level.WARN)):
+        streams = ("imu", self._motion_s, Level.ERROR), ("camera", self._pictures.newest_s, Level.WARN)
+        for sensor, stamp_s, level in streams:
             if now_s - stamp_s > SILENT_S:
                 self._health.note(f"{sensor} stream", f"nothing usable in the last {SILENT_S} s", level)
         if self._filter is None or not self._motions:
@@ -151,7 +118,7 @@ class Localiser:
         try:
             kalman, motions = self._filter.client(), list(self._motions)
             self._motions.clear()
-            estimate = kalman.update(motions, (), self._sightings())
+            estimate = kalman.update(motions, (), self._pictures.read())
         except EpinavError as error:
             self._health.note("filter", error)
             self.belief = None
@@ -162,44 +129,18 @@ class Localiser:
 
     def close(self) -> None:
         self._stop("closed")
-        self._perception.close()
+        self._pictures.close()
 
     def _stop(self, why: str) -> None:
         if self._filter is not None:
             self._filter.close()
         self._filter, self._start, self.belief, self._why_stopped = None, None, None, why
-        self._motion_s = self._picture_s = -math.inf
-        self._agreement, self._has_set_off = Agreement(), False
+        self._agreement, self._has_set_off, self._motion_s = Agreement(), False, -math.inf
         self._motions.clear()
         self._pictures.clear()
 
     def _open_filter(self, start: Belief) -> FilterClient:
         return self._new_filter(dataclasses.replace(start, stamp_s=self._motion_s))
-
-    def _sightings(self) -> list[Sighting]:
-        sightings = []
-        while self._pictures:
-            picture = self._pictures.popleft()
-            try:
-                perception = self._perception.client()
-                frame = Frame(picture.stamp_s, next(self._numbers), self._resampled(picture, perception))
-                sightings.append(perception.perceive(frame))
-            except EpinavError as error:
-                self._health.note("camera" if type(error) is InputError else "perception", error)
-        return sightings
-
-    def _resampled(self, picture: Picture, perception: PerceptionClient) -> Array:
-        (height_px, width_px, _), (camera, channels) = picture.pixels.shape, perception.camera
-        is_exact = (width_px, height_px) == (camera.width_px, camera.height_px)
-        if picture.lens is None and self._only_exact_size and not is_exact:
-            raise InputError(
-                f"it is {width_px} x {height_px} and the model reads {camera.width_px} x {camera.height_px}: "
-                "set lens to scale if the model was trained on this camera, or else to warp"
-            )
-        resampler = _resampler_for(width_px, height_px, picture.lens, camera, channels)
-        if isinstance(resampler, str):
-            raise InputError(resampler)
-        return resampler(picture.pixels)
 
     def _take(self, estimate: Estimate, start: Belief) -> None:
         belief = estimate.belief
@@ -215,17 +156,16 @@ class Localiser:
         self._last_m = belief.position_m
 
     def _check_start(self, belief: Belief, start: Belief) -> None:
-        """Gates look alike, so a filter that strays far from where the robot rests may take one for another."""
-        miss_m, self._last_m = belief.position_m - start.position_m, start.position_m
-        has_drifted = _sd_m(belief) > _START_DRIFT * _sd_m(start)
-        is_far = np.linalg.norm(miss_m / np.sqrt(start.covariance.diagonal()[:3])) > _START_REACH_SDS
-        if is_far or self._agreement.is_disputed or (has_drifted and self.belief is None):
+        """Until odometry flows, the filter begins again whenever it may have gone wrong."""
+        self._last_m = start.position_m
+        is_stale = self.belief is None and has_drifted(belief, start)
+        if is_stale or has_strayed(belief, start) or self._agreement.is_disputed:
             self._health.note("start", "no frames bear it out; check the start, the track and the camera's view")
             self._stop("")
             self._start = start
         elif self.belief is not None:
             self._has_set_off = True
-            if np.linalg.norm(miss_m) > _START_MISS_M:
+            if np.linalg.norm(belief.position_m - start.position_m) > _START_MISS_M:
                 self._note_jump(belief, "check the start and the track")
 
     def _note_jump(self, belief: Belief, cause: str) -> None:
@@ -234,7 +174,7 @@ class Localiser:
         self._health.note("jump", f"the frames moved the estimate by {jump_m:.1f} m: {cause}", Level.WARN)
 
     def _is_sound(self, estimate: Estimate) -> bool:
-        sd_m = _sd_m(estimate.belief)
+        sd_m = position_sd_m(estimate.belief)
         self._health.figures.update(self._verdicts, position_sd_m=f"{sd_m:.3f}")
         if self._agreement.is_disputed:
             self._health.note("estimate", "withheld, since most of the recent frames disagree with it")
@@ -243,24 +183,3 @@ class Localiser:
         elif estimate.degraded:
             self._health.note("estimate", estimate.degraded, Level.WARN)
         return sd_m <= self._most_sd_m and not self._agreement.is_disputed
-
-
-def _sd_m(belief: Belief) -> float:
-    return math.sqrt(belief.covariance[:3, :3].trace())
-
-
-@lru_cache(2)
-def _resampler_for(*arguments: Any) -> Resampler | str:
-    """Or why there is none, which takes as long to find out."""
-    try:
-        return Resampler(*arguments)
-    except InputError as error:
-        return str(error)
-
-
-def _require_gravity(start: Belief, specific_force_mps2: Array) -> None:
-    """An IMU that is upside down, reads in g or leaves gravity out would give a wrong pose with a small covariance."""
-    expected_mps2 = GRAVITY_MPS2 * rotation_from_quaternion(start.quaternion_wxyz)[2]
-    if np.linalg.norm(specific_force_mps2 - expected_mps2) > _UNREST_MPS2:
-        got, expected = (values.round(1).tolist() for values in (specific_force_mps2, expected_mps2))
-        raise InputError(f"at rest it should read {expected} m/s^2 in the body's frame, not {got}")

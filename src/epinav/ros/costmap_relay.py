@@ -15,8 +15,9 @@ from epinav.core.grid import Extent
 from epinav.core.grid_map import read_grid_map
 from epinav.core.legged import CostSettings, LeggedRobot
 from epinav.core.occupancy import Occupancy
+from epinav.core.ros_message import stamp_of
 from epinav.robot.health import Health
-from epinav.ros.headers import require_frame, require_recent, seconds_of
+from epinav.ros.headers import require_frame, require_recent
 
 _COMMAND_STEPS = (0.1, 0.1, 0.2)
 """Commands are rounded to these, since the service can reuse work only under the same command."""
@@ -124,7 +125,7 @@ class CostmapRelay:
 
     def _require_in_order(self, header: Any, now_s: float) -> None:
         require_recent(header, now_s, self._parameters.stale_s)
-        last_s, self._map_s = self._map_s, seconds_of(header.stamp)
+        last_s, self._map_s = self._map_s, stamp_of(header)
         if self._map_s < last_s:
             raise InputError(f"its clock jumped back by {last_s - self._map_s:.3g} s")
 

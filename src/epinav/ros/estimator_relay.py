@@ -19,6 +19,7 @@ from epinav.core.frames import Odometry, rpy_of
 from epinav.core.geometry import Array, quaternion_from_rpy, rotation_from_rpy
 from epinav.core.plan import Goal, Plan, PlanRequest, Sensing
 from epinav.core.ros_image import pixels_from_image
+from epinav.core.ros_message import stamp_of, wxyz, xyz
 from epinav.core.track import Gate, Landmark
 from epinav.core.vehicle import Vehicle
 from epinav.formats.track_file import read_track
@@ -27,7 +28,7 @@ from epinav.robot.health import Health
 from epinav.robot.lens import Lens
 from epinav.robot.localiser import SILENT_S, Localiser, Picture, start_belief
 from epinav.robot.services import Remote
-from epinav.ros.headers import require_frame, require_recent, seconds_of
+from epinav.ros.headers import require_frame, require_recent
 
 _PLAN_TIMEOUT_S = 10.0
 _BOUNDS_SLACK_M = 0.3
@@ -107,8 +108,8 @@ class EstimatorRelay:
         require_recent(message.header, now_s, SILENT_S)
         if -1 in (message.linear_acceleration_covariance[0], message.angular_velocity_covariance[0]):
             raise InputError("it is marked as having no acceleration or no angular velocity")
-        force, rate = (self._R_body_imu @ _vector(v) for v in (message.linear_acceleration, message.angular_velocity))
-        self._localiser.add_motion(seconds_of(message.header.stamp), force, rate)
+        force, rate = (self._R_body_imu @ xyz(v) for v in (message.linear_acceleration, message.angular_velocity))
+        self._localiser.add_motion(stamp_of(message.header), force, rate)
 
     def take_image(self, message: Any, now_s: float) -> None:
         require_frame(message.header, [self._parameters.camera_frame], "camera_frame")
@@ -116,7 +117,7 @@ class EstimatorRelay:
         pixels = pixels_from_image(message)
         if self._parameters.lens == "warp" and self._lens is None:
             raise InputError("lens is warp, and no camera_info has come")
-        self._localiser.add_picture(Picture(seconds_of(message.header.stamp), pixels, self._lens))
+        self._localiser.add_picture(Picture(stamp_of(message.header), pixels, self._lens))
 
     def take_camera_info(self, message: Any) -> None:
         require_frame(message.header, [self._parameters.camera_frame], "camera_frame")
@@ -185,12 +186,8 @@ def _boxes(corners_m: tuple[float, ...], name: str) -> tuple[Box, ...]:
     return boxes
 
 
-def _vector(vector: Any) -> Array:
-    return np.array([vector.x, vector.y, vector.z], float)
-
-
 def _pose(pose: Any) -> tuple[Array, Array]:
-    position_m, quaternion = _vector(pose.position), np.append(pose.orientation.w, _vector(pose.orientation))
+    position_m, quaternion = np.array(xyz(pose.position), float), np.array(wxyz(pose.orientation), float)
     require_finite("its position", position_m, (3,))
     require_unit_quaternion("its orientation", quaternion)
     return position_m, quaternion / np.linalg.norm(quaternion)

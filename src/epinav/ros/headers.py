@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from epinav.core.errors import InputError
-
-
-def seconds_of(stamp: Any) -> float:
-    return float(stamp.sec + 1e-9 * stamp.nanosec)
+from epinav.core.ros_message import stamp_of
 
 
 def require_frame(header: Any, frames: Sequence[str], parameter: str) -> None:
@@ -16,7 +13,7 @@ def require_frame(header: Any, frames: Sequence[str], parameter: str) -> None:
 
 
 def require_recent(header: Any, now_s: float, within_s: float) -> None:
-    age_s = now_s - seconds_of(header.stamp)
+    age_s = now_s - stamp_of(header)
     if abs(age_s) > within_s:
         raise InputError(
             f"its stamp is {abs(age_s):.3g} s {'behind' if age_s > 0 else 'ahead of'} the node's clock: "
