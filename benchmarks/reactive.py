@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import common
 from benchmarks.campaigns import by_method
-from epinav.campaign.trial import Trial, as_the_command
+from epinav.campaign.trial import Trial, bare_if_clean
 from epinav.core.reactive import LatentSamples, Memory, Rule, Steering
 from epinav.core.scenario import Fault
 from epinav.reactive.model import ReactiveModel
@@ -84,7 +84,7 @@ def _by_other_mi_mode(settings: tuple[float, float], setup: FlySetup, folder: Pa
 def trial_of(row: Row, model: ReactiveModel, gates: int, seed: int) -> Trial:
     track = random_track(seed) if row.noise is None else circle_track(row.noise, seed, row.clockwise)
     setup = FlySetup(track, model, row.rule, seed, gates, row.pace, faults=tuple(map(Fault.parse, row.faults)))
-    run = partial(_by_other_mi_mode, row.mi_mode_settings) if row.mi_mode_settings else as_the_command
+    run = partial(_by_other_mi_mode, row.mi_mode_settings) if row.mi_mode_settings else bare_if_clean
     return Trial(f"{row.label}, {row.rule.value}", "", setup, run)
 
 

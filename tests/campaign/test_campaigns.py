@@ -2,16 +2,23 @@ import csv
 import json
 import re
 import signal
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from epinav.campaign.conduct import conduct
-from epinav.campaign.trial import Trial
+from epinav.campaign.conduct import conduct, outcomes_in
+from epinav.campaign.trial import Trial, bare_if_clean
 from epinav.campaign.workers import Crash, attempt
 from epinav.core.grid import Extent, Grid
+from epinav.core.reactive import Rule
+from epinav.core.scenario import Fault
 from epinav.core.walk import WalkScenario
+from epinav.reactive.model import ReactiveModel
+from epinav.runs.fly_setup import FlySetup
 from epinav.runs.walk_setup import WalkSetup
+from epinav.sim.circle_track import circle_track
 from support import campaigns
 from support.command_line import run
 from support.programs import eventually
@@ -88,3 +95,26 @@ def test_failures_are_counted_and_linked_and_crashes_are_done_again(tmp_path, wa
     (tmp_path / rows[0]["link"]).with_name("summary.json").write_text("{")
     assert conduct(walks, tmp_path, workers := InThisProcess()).rows == comparison.rows
     assert workers.done == 1
+
+
+def test_a_bare_campaign_has_the_same_figures_and_whole_folders_only_of_failures(tmp_path):
+    model, dark = ReactiveModel(), (Fault.parse("black@0+60"),)
+    setups = [FlySetup(circle_track(1, 0), model, Rule.MEAN, gates=2, faults=faults) for faults in ((), dark)]
+    trials = [Trial(method, "", setup) for method, setup in zip(("seeing", "blind"), setups, strict=True)]
+    whole, bare = conduct(trials, tmp_path, InThisProcess()), [replace(each, run=bare_if_clean) for each in trials]
+    assert conduct(bare, tmp_path, InThisProcess()).rows == whole.rows
+    clean, failed = outcomes_in(tmp_path, bare)
+    assert list(clean.folder.iterdir()) == [tmp_path / clean.link]
+    assert failed.link.endswith("report.html") and (failed.folder / "run.mcap").is_file()
+
+
+def noting(text, setup, folder):
+    (folder / "note.txt").write_text(text)
+    return bare_if_clean(setup, folder)
+
+
+def test_a_trials_own_function_adds_files_and_its_arguments_name_the_run(tmp_path, walks):
+    for text, runs in (("one", 1), ("one", 0), ("other", 1)):
+        trials = [replace(walks[0], run=partial(noting, text))]
+        conduct(trials, tmp_path, workers := InThisProcess())
+        assert (workers.done, (outcomes_in(tmp_path, trials)[0].folder / "note.txt").read_text()) == (runs, text)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import epinav
-from epinav.campaign.trial import Trial, as_the_command
+from epinav.campaign.trial import Trial, as_the_command, bare_if_clean
 from epinav.models.bundle import Bundle
 from epinav.runs.noise_choice import BUILT_IN, named_noise
 from epinav.runs.setup import RaceSetup
@@ -26,8 +26,8 @@ def run_names(trials: Sequence[Trial]) -> dict[Trial, str]:
     modules = digests.of(own_modules())
 
     def name_of(trial: Trial) -> str:
-        has_own_code = trial.run is not as_the_command or ":" in getattr(trial.setup, "filter", "")
-        return f"{trial.seed}-{digests.of((trial.setup, code_digest(), (trial.run, modules) * has_own_code))[:12]}"
+        has_own_code = trial.run not in (as_the_command, bare_if_clean) or ":" in getattr(trial.setup, "filter", "")
+        return f"{trial.seed}-{digests.of((trial.setup, trial.run, code_digest(), modules * has_own_code))[:12]}"
 
     return {trial: name_of(trial) for trial in trials}
 
@@ -37,6 +37,11 @@ def code_digest() -> str:
     """Of epinav's source. Its version number says too little in a checkout."""
     root = Path(epinav.__file__).parent
     return Digests().of({path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*.py")})
+
+
+@cache
+def _source_digest(module: str) -> str:
+    return Digests().of(inspect.getsource(sys.modules[module]))
 
 
 def own_modules() -> dict[str, bytes]:
@@ -75,7 +80,7 @@ class Digests:
         if inspect.ismethod(value):
             return self._text((value.__func__, value.__self__))
         if inspect.isfunction(value):
-            return self.of((value.__qualname__, inspect.getsource(sys.modules[value.__module__])))
+            return f"{value.__qualname__}@{_source_digest(value.__module__)}"
         if isinstance(value, Mapping):
             return self._text(sorted(value.items()))
         if isinstance(value, tuple | list):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,14 @@ from epinav.core.sim_address import BUILTIN
 from epinav.core.stop import Stop
 from epinav.formats.output_folder import LOG_FILE, REPORT_FILE, SUMMARY_FILE
 from epinav.reports.running import AnySetup, AnySummary, RefusedWalkError, ready
+from epinav.runs.fly import fly
+from epinav.runs.fly_setup import FlySetup, local_fly_parts
 from epinav.runs.fly_summary import FlySummary
+from epinav.runs.race import race
 from epinav.runs.summary import Summary
+from epinav.runs.walk import Walk
 from epinav.runs.walk_scorer import WalkSummary
-from epinav.runs.walk_setup import WalkSetup
+from epinav.runs.walk_setup import WalkSetup, local_walk_parts
 
 REFUSAL_FILE = "refusal.txt"
 _SUMMARIES: dict[str, type[Summary | FlySummary | WalkSummary]] = {
@@ -33,6 +37,25 @@ _SUMMARIES: dict[str, type[Summary | FlySummary | WalkSummary]] = {
 def as_the_command(setup: AnySetup, folder: Path) -> AnySummary:
     with ready(setup) as run_into:
         return run_into(folder, Stop(), lambda *_: None)
+
+
+def bare_if_clean(setup: AnySetup, folder: Path) -> AnySummary:
+    """Only its summary, since a log and a report take longer than most runs. A failure is run again to leave them."""
+    with suppress(InputError):  # which the command's own way then words
+        if (summary := _unrecorded(setup)).is_clean:
+            (folder / SUMMARY_FILE).write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            return summary
+    return as_the_command(setup, folder)
+
+
+def _unrecorded(setup: AnySetup) -> AnySummary:
+    if isinstance(setup, WalkSetup):
+        return Walk(setup, local_walk_parts(setup)).run().summary
+    if isinstance(setup, FlySetup):
+        return fly(setup, local_fly_parts(setup)).summary
+    from epinav.runs.local import local_parts  # only a race needs the planner
+
+    return race(setup, local_parts(setup)).summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,4 +119,5 @@ def read_outcome(trial: Trial, run: Path, campaign: Path) -> Outcome | None:
         summary = _SUMMARIES[trial.setup.kind].model_validate_json((run / SUMMARY_FILE).read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
-    return Outcome(trial, run, summary, summary.verdict, f"{link}/{REPORT_FILE}")
+    shown = REPORT_FILE if (run / REPORT_FILE).is_file() else SUMMARY_FILE
+    return Outcome(trial, run, summary, summary.verdict, f"{link}/{shown}")

@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,11 +54,15 @@ def campaign(
         typer.Option(metavar="DIR", help="Runs that it holds are not done again. [default: runs/campaign-KIND-HASH]"),
     ] = None,
     brief: Annotated[bool, typer.Option("--brief", help="Keep run.mcap only of runs that were not clean.")] = False,
+    bare: Annotated[
+        bool, typer.Option("--bare", help="Keep only summary.json of clean runs, which is several times quicker.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Race, fly or walk on many seeds, tracks and methods, and compare them. Give it again to resume."""
     from epinav.campaign.cluster import RayWorkers
     from epinav.campaign.conduct import conduct
+    from epinav.campaign.trial import bare_if_clean
     from epinav.campaign.workers import LocalWorkers, usable_cores
     from epinav.core.errors import InputError
 
@@ -65,6 +70,7 @@ def campaign(
         raise InputError("--workers counts local processes; with --ray, every core of the cluster is used")
     pool = LocalWorkers(workers or usable_cores()) if ray is None else RayWorkers(ray)
     trials = trials_of(words[0], words[1:], method or [], range(first_seed, first_seed + seeds))
+    trials = [replace(trial, run=bare_if_clean) for trial in trials] if bare else trials
     out = out or _usual_folder([*words, *(method or [])])
     with progress() as show, stop_on_signal() as stop, redirect_stdout(sys.stderr):  # Ray prints its news to stdout
         comparison = conduct(trials, out, pool, stop, show, lambda note: typer.echo(note, err=True), brief)
