@@ -100,10 +100,10 @@ class Drone:
             self.felt = np.array([0, 0, GRAVITY_MPS2, 0, 0, 0])
             self._hold = VelocityHold(AIRSIM_VEHICLE, self._belief(end_s))
             self._touch("Ground", end_s)
+        place_m = self.state[:3].tolist()
         for name, gate in gates.items():
-            if math.dist(gate.position_m, self.state[:3]) < gate.width_m + gate.height_m + 1 and self._hits(
-                gate, before
-            ):
+            is_near = math.dist(gate.position_m.tolist(), place_m) < gate.width_m + gate.height_m + 1
+            if is_near and self._hits(gate, before):
                 self._touch(name, end_s)
         if self._move is not None and end_s >= self._move.end_s:
             self.end_move(True, end_s)

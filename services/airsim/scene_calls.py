@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from epinav.core.errors import InputError
-from epinav.core.ned import flip_quaternion, flip_vector, gate_attitude, gate_from_airsim
+from epinav.core.ned import gate_attitude, gate_of_object
 from epinav.core.sim_address import AirSimAddress
 from epinav.core.track import GATE_OPENING_M, MAX_LANDMARKS, Gate
 from epinav.sim.airsim import wire
@@ -86,6 +86,6 @@ class SceneCalls(Methods):
 def _gate(pose: wire.Struct, width_m: float, height_m: float) -> Gate:
     position_m, attitude = wire.read_pose(pose)
     require_finite([*position_m, *attitude])
-    gate = Gate(*gate_from_airsim(flip_vector(position_m), flip_quaternion(attitude)), width_m, height_m)
+    gate = Gate(*gate_of_object(position_m, attitude), width_m, height_m)
     gate.check("the gate")
     return gate

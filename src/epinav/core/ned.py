@@ -3,10 +3,12 @@
 North-east-down becomes north-west-up, and forward-right-down becomes forward-left-up.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from epinav.core.geometry import Array, quaternion_from_rpy, rotation_from_quaternion
+from epinav.core.geometry import Array, rotation_rows
 
 _VECTOR_SIGNS, _QUATERNION_SIGNS = np.array([1.0, -1, -1]), np.array([1.0, 1, -1, -1])
 
@@ -21,11 +23,16 @@ def flip_quaternion(quaternion_wxyz: ArrayLike) -> Array:
 
 
 def gate_from_airsim(position_ned_m: Array, quaternion_wxyz: Array) -> tuple[Array, float]:
-    """The centre and the direction of flight of a gate in an AirSim level, whose normal is its own +y."""
-    normal = flip_vector(rotation_from_quaternion(quaternion_wxyz)[:, 1])
-    return flip_vector(position_ned_m), float(np.arctan2(normal[1], normal[0]))
+    return gate_of_object(flip_vector(position_ned_m), flip_quaternion(quaternion_wxyz))
+
+
+def gate_of_object(position_m: Array, quaternion_wxyz: Array) -> tuple[Array, float]:
+    """The centre and the direction of flight of AirSim's gate object, which in our frames is along its own -y."""
+    rows = rotation_rows(*quaternion_wxyz.tolist())
+    return position_m, math.atan2(-rows[1][1], -rows[0][1])
 
 
 def gate_attitude(yaw_rad: float) -> Array:
     """In our frames, how AirSim's gate object must be turned to be flown through along `yaw_rad`."""
-    return quaternion_from_rpy([0.0, 0.0, yaw_rad + np.pi / 2])
+    half_rad = yaw_rad / 2 + math.pi / 4
+    return np.array([math.cos(half_rad), 0.0, 0.0, math.sin(half_rad)])

@@ -1,5 +1,6 @@
 """The cost of flying a chain, in seconds, and its Gauss-Newton model. One compiled piece serves any chain."""
 
+import math
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
@@ -12,12 +13,12 @@ from epinav.core.plan import PlanRequest
 from epinav.dynamics.kernel import Kernel, Symbol, function_of, symbols
 from epinav.jit import jit
 from epinav.planning import flight_cost
-from epinav.planning.curve import KNOT_SIZE, Piece, Point
+from epinav.planning.curve import KNOT_SIZE, PIECE_SIZE, Piece, Point
 from epinav.planning.flight_cost import Limits, excess
 from epinav.planning.route.guess import Chain
 from epinav.planning.route.obstacles import Obstacles, is_surely_clear, nearest_approach
 
-SAMPLES, PIECE_SIZE = 7, 2 * KNOT_SIZE + 1
+SAMPLES = 7
 """Of each piece, both ends included."""
 HARD_MARGIN_M = 0.05
 """The steep penalty begins this far outside the least gap."""
@@ -71,10 +72,8 @@ class RouteCost:
         """Each piece's gradient and Hessian in its variables; and from a gradient in the belief steps, each piece's."""
         count, (point_pattern, residual_pattern) = len(chain.legs), _functions()[2:]
         points, point_entries, residuals, residual_entries = self._linearised(*self._arguments(chain))
-        d_points, d_residuals = (
-            np.zeros((count, SAMPLES, _POINT_SIZE, PIECE_SIZE)),
-            np.zeros((*residuals.shape, _POINT_SIZE)),
-        )
+        d_points = np.zeros((count, SAMPLES, _POINT_SIZE, PIECE_SIZE))
+        d_residuals = np.zeros((*residuals.shape, _POINT_SIZE))
         d_points.reshape(count, -1)[:, point_pattern] = point_entries
         d_residuals.reshape(count, -1)[:, residual_pattern] = residual_entries
         jacobian = (d_residuals @ d_points).reshape(count, -1, PIECE_SIZE)
@@ -118,7 +117,7 @@ def _functions() -> tuple[Any, Any, Array, Array]:
     The chain rule between the two Jacobians is left to numpy, which is several times quicker at it.
     """
     inputs = variables, limits, time_weight, penalty_weight, crossing = symbols(PIECE_SIZE, 8, 1, 1, 2)
-    piece = Piece(0, variables[:KNOT_SIZE], variables[KNOT_SIZE:-1], casadi.exp(variables[-1]))
+    piece = Piece(leg=0, first=variables[:KNOT_SIZE], last=variables[KNOT_SIZE:-1], duration=casadi.exp(variables[-1]))
     point, through = symbols(_POINT_SIZE, 2)
     residuals = _residuals(point, Limits(*casadi.vertsplit(limits)), time_weight, penalty_weight, through)
     given = [point, limits, time_weight, penalty_weight, through]
@@ -150,6 +149,18 @@ def _residuals(values: Symbol, limits: Limits, time_weight: Symbol, penalty_weig
 
 
 @jit
+def _bulge_m(points_m: Array) -> float:
+    """At least how far any point lies from the chord between the first and the last."""
+    most_m2 = 0.0
+    for index in range(1, len(points_m) - 1):
+        share, off_m2 = index / (len(points_m) - 1), 0.0
+        for axis in range(3):
+            off_m2 += (points_m[index, axis] - (1 - share) * points_m[0, axis] - share * points_m[-1, axis]) ** 2
+        most_m2 = max(most_m2, off_m2)
+    return math.sqrt(most_m2)
+
+
+@jit
 def _clearance(
     positions_m: Array, rows: Array, hard_m: Array, wanted_m: Array, weights: Array, firmness: float
 ) -> tuple[float, Array, Array]:
@@ -157,8 +168,11 @@ def _clearance(
     pieces, samples, _ = positions_m.shape
     cost, slope, curvature = 0.0, np.zeros((pieces, 3 * samples)), np.zeros((pieces, 3 * samples, 3 * samples))
     for piece in range(pieces):
+        bulge_m = _bulge_m(positions_m[piece])
         for index in range(len(rows)):
             hard, wanted = hard_m[piece, index], wanted_m[piece, index]
+            if is_surely_clear(positions_m[piece, 0], positions_m[piece, -1], rows[index], max(hard, wanted) + bulge_m):
+                continue
             for half_step in range(1, 2 * samples - 1):
                 first, last = half_step // 2, (half_step + 1) // 2
                 start_m, end_m = positions_m[piece, first], positions_m[piece, last]

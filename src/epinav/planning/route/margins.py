@@ -76,7 +76,7 @@ class Margins:
         return np.asarray(np.maximum(self.usual_m, _ASKED_SHARE * wanted_m))
 
     def _wanted_m(self, normals: Array, covariances: Array) -> Array:
-        variances = ((normals @ covariances) * normals).sum(2)
+        variances = np.einsum("poi,poi->po", normals @ covariances, normals)
         return np.asarray(self._exact_m + CLEARANCE_SDS * np.sqrt(np.maximum(variances, 0)))
 
 

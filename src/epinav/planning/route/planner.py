@@ -11,7 +11,6 @@ from epinav.core.geometry import Array, heading_of, rotation_from_yaw
 from epinav.core.plan import Goal, Method, Plan, PlanStatus, Trajectory
 from epinav.models.folder import Model
 from epinav.planning.belief_cost import BeliefCost, Forecast, Pricing, last_steps
-from epinav.planning.curve import KNOT_SIZE
 from epinav.planning.curve_solver import Rows
 from epinav.planning.problem import Problem
 from epinav.planning.route.cost import HARD_MARGIN_M, RouteCost
@@ -104,7 +103,7 @@ class RoutePlanner:
 
     def _draft_along(self, way: Way, is_detour: bool) -> _Draft:
         goals = self._request.goals
-        chain = chain_along(way, self._problem.anchors[:KNOT_SIZE], goals, self._pace, self._obstacles)
+        chain = chain_along(way, self._problem.anchors, goals, self._pace, self._obstacles)
         free = _free(chain, goals)
         if self._sight is not None:
             chain.knots[:, 9] = self._sight.headings(chain, chain.durations_s * (chain.legs < len(goals)), free[:, 9])

@@ -7,8 +7,8 @@ from scipy.linalg.lapack import dpbsv
 
 from epinav.core.geometry import Array
 from epinav.planning.belief_cost import BeliefCost
-from epinav.planning.curve import KNOT_SIZE
-from epinav.planning.route.cost import PIECE_SIZE, RouteCost
+from epinav.planning.curve import KNOT_SIZE, PIECE_SIZE
+from epinav.planning.route.cost import RouteCost
 from epinav.planning.route.guess import Chain
 
 _ROW = KNOT_SIZE + 1

@@ -22,7 +22,7 @@ def resumed(problem: Problem) -> Chain | None:
     rows = np.column_stack([previous.states[:, :6], previous.accelerations_mps2, headings_rad, previous.stamps_s])
     ahead = rows[::ROWS_PER_PIECE][previous.stamps_s[::ROWS_PER_PIECE] > problem.start_s + _SHORTEST_FIRST_S]
     ahead[:, :3] -= problem.origin_m
-    knots = np.vstack([np.append(problem.anchors[:KNOT_SIZE], problem.start_s), ahead])
+    knots = np.vstack([np.append(problem.anchors, problem.start_s), ahead])
     knots[:, KNOT_SIZE] = np.log(np.append(1, np.diff(knots[:, KNOT_SIZE])))
     arrivals = [0]
     for goal in goals:

@@ -102,7 +102,8 @@ def _corners_m(rows: Array, is_wall: Array, gaps_m: Array, ends_m: Array) -> Arr
     places_m = starts_m[edges] + shares[:, None] * steps_m[edges]
     points_m += [np.column_stack([places_m, spans_m[edges // 4, side]]) for side in (0, 1)]
 
-    unique_m = np.unique(np.concatenate(points_m).round(4), axis=0)
+    sorted_m = (every_m := np.concatenate(points_m).round(4))[np.lexsort(every_m.T[::-1])]
+    unique_m = sorted_m[np.diff(sorted_m, axis=0, prepend=np.nan).any(1)]  # np.unique takes four times as long
     detours_m = np.linalg.norm(unique_m[:, None] - ends_m, axis=2).sum(1)
     return np.asarray(unique_m[np.argsort(detours_m, kind="stable")])
 
@@ -136,6 +137,8 @@ def _a_star(
             return parents
         ranks[here] = np.inf
         for there in range(1, count):
+            if costs[there] <= costs[here]:
+                continue
             if min(here, there) >= first_cell and _length(places, here, there) > _CELL_REACH:
                 continue
             length_m, worth = _length(nodes_m, here, there), min(costs[there], costs[1] - to_go[there]) - 1e-9

@@ -9,8 +9,8 @@ import secrets
 import numpy as np
 
 from epinav.core.errors import EpinavError, InputError
-from epinav.core.geometry import wrap_angle
-from epinav.core.ned import flip_quaternion, flip_vector, gate_attitude, gate_from_airsim
+from epinav.core.geometry import Array, wrap_angle
+from epinav.core.ned import gate_attitude, gate_of_object
 from epinav.core.sim_address import AirSimAddress
 from epinav.core.track import MAX_LANDMARKS, Gate, Track
 from epinav.sim.airsim import wire
@@ -43,7 +43,9 @@ class Level:
         names = [name for name in self._call("simListSceneObjects", "Gate.*") if re.search(r"\d", name)]
         if len(names) > MAX_LANDMARKS:
             raise InputError(f"{self._link.address} has {len(names)} gates, over the limit of {MAX_LANDMARKS}")
-        return tuple(map(self._gate, sorted(names, key=lambda name: int(re.findall(r"\d+", name)[0]))))
+        names.sort(key=lambda name: int(re.findall(r"\d+", name)[0]))
+        scales = self._link.connection.exchange([("simGetObjectScale", (name,)) for name in names])
+        return tuple(map(self._gate, self._link.object_poses(names), scales))
 
     def stage(self, track: Track) -> float:
         """Spawn the track, unless the level has it. Returns how far the track lies above the level's own heights."""
@@ -88,11 +90,10 @@ class Level:
         self._spawned += self._call("simListSceneObjects", f"{_OURS}.*")
         self.clear()
 
-    def _gate(self, name: str) -> Gate:
-        position_m, attitude = self._link.object_pose(name)
-        scale = np.abs(wire.read_vector(wire.read("Vector3", self._call("simGetObjectScale", name))))
-        width_m, _, height_m = (self._link.address.opening * scale).round(4).tolist()
-        return Gate(*gate_from_airsim(flip_vector(position_m), flip_quaternion(attitude)), width_m, height_m)
+    def _gate(self, pose: tuple[Array, Array], scale: object) -> Gate:
+        size_m = self._link.address.opening * np.abs(wire.read_vector(wire.read("Vector3", scale)))
+        width_m, _, height_m = size_m.round(4).tolist()
+        return Gate(*gate_of_object(*pose), width_m, height_m)
 
     def _pose(self, gate: Gate) -> object:
         return self._link.dialect.write("Pose", wire.write_pose(gate.position_m, gate_attitude(gate.yaw_rad)))

@@ -1,8 +1,10 @@
 """One vehicle in a running AirSim. Positions are in our axes, from the level's player start."""
 
 import contextlib
+import itertools
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +58,7 @@ class Link:
         self.dialect = wire.Dialect(version, arrays)
         # Objects are placed from the player start, and a vehicle from the underside of its own spawn point.
         call("simPause", True)
-        in_level_m = self._object_pose(self.vehicle.name)[0]
+        in_level_m = self._object_poses([self.vehicle.name])[0][0]
         from_spawn_m = wire.read_pose(wire.read("Pose", call("simGetVehiclePose", self.name)))[0]
         call("simPause", False)
         self.spawn_m = in_level_m - from_spawn_m if np.isfinite(in_level_m).all() else self.vehicle.spawn_m
@@ -86,7 +88,7 @@ class Link:
         )
 
     def rates(self, body_rate_radps: Array, throttle: float, duration_s: float) -> Call:
-        return "moveByAngleRatesThrottle", (*flip_vector(body_rate_radps), throttle, duration_s, self.name)
+        return "moveByAngleRatesThrottle", (*flip_vector(body_rate_radps).tolist(), throttle, duration_s, self.name)
 
     def velocity(self, heading_frame_mps: Array, yaw_rate_radps: float, duration_s: float) -> Call:
         yaw = self.dialect.write("YawMode", {"is_rate": True, "yaw_or_rate": -math.degrees(yaw_rate_radps)})
@@ -133,18 +135,23 @@ class Link:
     def camera_info(self, camera: str) -> wire.Struct:
         return wire.read("CameraInfo", self._about_camera(self.connection, "simGetCameraInfo", camera))
 
-    def object_pose(self, name: str) -> tuple[Array, Array]:
+    def object_poses(self, names: Sequence[str]) -> list[tuple[Array, Array]]:
         """Some builds answer NaN for a moment after a reset."""
-        for attempt in range(_POSE_ATTEMPTS):
-            time.sleep(attempt * _POLL_S)
-            position_m, attitude = self._object_pose(name)
-            if np.isfinite([*position_m, *attitude]).all():
-                return position_m, attitude
-        raise EpinavError(f"{self.address} gave no finite pose of {name} in {_POSE_ATTEMPTS} attempts")
+        poses = self._object_poses(names)
+        for index, name in enumerate(names):
+            for attempt in itertools.count(1):
+                if math.isfinite(sum(poses[index][0]) + sum(poses[index][1])):
+                    break
+                if attempt == _POSE_ATTEMPTS:
+                    raise EpinavError(f"{self.address} gave no finite pose of {name} in {_POSE_ATTEMPTS} attempts")
+                time.sleep(attempt * _POLL_S)
+                (poses[index],) = self._object_poses([name])
+        return poses
 
-    def _object_pose(self, name: str) -> tuple[Array, Array]:
+    def _object_poses(self, names: Sequence[str]) -> list[tuple[Array, Array]]:
         in_ned = (True,) * self.dialect.is_cosys
-        return wire.read_pose(wire.read("Pose", self.connection.call("simGetObjectPose", name, *in_ned)))
+        poses = self.connection.exchange([("simGetObjectPose", (name, *in_ned)) for name in names])
+        return [wire.read_pose(wire.read("Pose", pose)) for pose in poses]
 
     def _about_camera(self, connection: Connection, method: str, subject: Any) -> Any:
         """Cosys-AirSim, and AirSim before 1.6, have no last argument for cameras that are on no vehicle."""

@@ -36,14 +36,14 @@ _FIELDS = {
 STRUCTS = {kind: dict(field.partition(":")[::2] for field in text.split()) for kind, text in _FIELDS.items()}
 """Each struct's fields in order, with the kind of those that are structs themselves."""
 _NEEDED = {
-    "Vector3": "x_val y_val z_val",
-    "Quaternion": "w_val x_val y_val z_val",
-    "Pose": "position orientation",
-    "Kinematics": "position orientation linear_velocity",
-    "ImageResponse": "camera_position camera_orientation time_stamp compress width height",
-    "CollisionInfo": "time_stamp",
-    "ImuData": "time_stamp angular_velocity linear_acceleration",
-    "CameraInfo": "pose",
+    "Vector3": ("x_val", "y_val", "z_val"),
+    "Quaternion": ("w_val", "x_val", "y_val", "z_val"),
+    "Pose": ("position", "orientation"),
+    "Kinematics": ("position", "orientation", "linear_velocity"),
+    "ImageResponse": ("camera_position", "camera_orientation", "time_stamp", "compress", "width", "height"),
+    "CollisionInfo": ("time_stamp",),
+    "ImuData": ("time_stamp", "angular_velocity", "linear_acceleration"),
+    "CameraInfo": ("pose",),
 }
 """The fields that epinav reads. Builds differ in the others."""
 _WHOLE_NUMBERS = ("time_stamp", "compress", "width", "height")
@@ -73,16 +73,16 @@ class Dialect:
 def read(kind: str, sent: Any) -> Struct:
     """A struct as a map, whichever way it came."""
     fields = STRUCTS[kind]
-    if isinstance(sent, list | tuple):
+    if isinstance(sent, (list, tuple)):
         arrived = zip(fields.items(), sent, strict=False)  # builds differ in their last fields
         sent = {name: read(inner, value) if inner else value for (name, inner), value in arrived}
     if not isinstance(sent, dict):
         raise EpinavError(f"AirSim's {kind} must be a map or an array, got {str(sent)[:40]!r}")
-    for name in _NEEDED.get(kind, "").split():
+    for name in _NEEDED.get(kind, ()):
         value = sent.get(name)
         if fields[name]:
             sent[name] = read(fields[name], value)
-        elif not (isinstance(value, int) and value >= 0 if name in _WHOLE_NUMBERS else isinstance(value, int | float)):
+        elif not (isinstance(value, int) and value >= 0 if name in _WHOLE_NUMBERS else isinstance(value, (int, float))):
             raise EpinavError(f"AirSim's {kind} has {str(value)[:40]!r} for {name}")
     return sent
 
@@ -99,11 +99,13 @@ def read_quaternion(struct: Struct) -> Array:
 
 
 def write_vector(vector: Any) -> Struct:
-    return dict(zip(STRUCTS["Vector3"], flip_vector(vector).tolist(), strict=True))
+    x, y, z = flip_vector(vector).tolist()
+    return {"x_val": x, "y_val": y, "z_val": z}
 
 
 def write_quaternion(quaternion_wxyz: Array) -> Struct:
-    return dict(zip(STRUCTS["Quaternion"], flip_quaternion(quaternion_wxyz).tolist(), strict=True))
+    w, x, y, z = flip_quaternion(quaternion_wxyz).tolist()
+    return {"w_val": w, "x_val": x, "y_val": y, "z_val": z}
 
 
 def read_pose(struct: Struct) -> tuple[Array, Array]:
