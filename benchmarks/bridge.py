@@ -1,28 +1,24 @@
-"""The figures of docs/airsim.md and docs/isaac.md: python -m benchmarks.bridge [flights|speed|feed|walks]"""
+"""The figures of docs/airsim.md and docs/isaac.md: python -m benchmarks.bridge [flights|feed|walks]"""
 
 import json
 import multiprocessing
 import os
-import socket
 import statistics
-import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 
+from benchmarks.common import FIRST_SEED
 from epinav.client import Picture, Publisher, RobotState, SourceClient
-from epinav.core.airsim_settings import camera_entry
-from epinav.core.camera import Camera
 from epinav.core.scenario import Scenario
 from epinav.core.sim_address import AIRSIM_VEHICLE, IsaacAddress
-from epinav.core.vehicle import Command
 from epinav.formats.track_file import read_track
-from epinav.sim.worlds import open_world
-
-FIRST_SEED = 1000
+from tests.support.programs import ServiceProcess
 
 
 def flights(seeds=3):
@@ -70,61 +66,9 @@ def _tally(summaries):
 
 
 @contextmanager
-def served(*arguments):
-    """An `epinav serve` process on a free port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "epinav", "serve", *arguments, "--port", str(port), "--metrics-port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            next(line for line in process.stderr if '"ready"' in line)
-            yield port, process.pid
-        finally:
-            process.terminate()
-
-
-def speed(ticks=200, rounds=5):
-    """Stepped control ticks against one server, with a frame every fifth, beside the official client."""
-    import tempfile
-
-    import airsim
-
-    print("| Frames | Client | Ticks a second | Client's CPU a tick [ms] |")
-    for camera in (Camera(), Camera(640, 480)):
-        with tempfile.NamedTemporaryFile("w") as file:
-            json.dump({"Vehicles": {"Drone": {"Cameras": {"0": camera_entry(camera)}}}}, file)
-            file.flush()
-            with served("airsim", "--settings", file.name) as (port, _):
-                scenario = Scenario(read_track(), 1, camera=camera, sim=f"airsim://127.0.0.1:{port}")
-                client, hover, timings = airsim.MultirotorClient("127.0.0.1", port), Command(9.82, np.zeros(3)), []
-                for _ in range(rounds):
-                    with closing(open_world(scenario, AIRSIM_VEHICLE)) as world:
-                        ours = _timed(lambda _, world=world, hover=hover: world.step(hover), ticks)
-                        timings.append(
-                            (ours, _timed(lambda tick, client=client: _official_tick(airsim, client, tick), ticks))
-                        )
-        for name, (wall_s, cpu_s) in zip(("epinav", "`airsim` 1.8.1"), np.median(timings, axis=0), strict=True):
-            print(
-                f"| {camera.width_px} x {camera.height_px} | {name} | {1 / wall_s:.0f} | {1e3 * cpu_s:.2f} |",
-                flush=True,
-            )
-
-
-def _official_tick(airsim, client, tick):
-    client.moveByAngleRatesThrottleAsync(0, 0, 0, 0.5875, 0.25)
-    client.simContinueForTime(0.02)
-    sensed = [client.getImuData(), client.simGetGroundTruthKinematics(), client.simGetCollisionInfo()]
-    if tick % 5 == 0:
-        (image,) = client.simGetImages([airsim.ImageRequest("0", airsim.ImageType.Scene, False, False)])
-        sensed.append(np.frombuffer(image.image_data_uint8, np.uint8).reshape(image.height, -1, 3)[..., ::-1].copy())
-    return sensed
-
-
-def _timed(step, ticks):
-    wall_s, cpu_s = time.perf_counter(), time.process_time()
-    for tick in range(ticks):
-        step(tick)
-    return (time.perf_counter() - wall_s) / ticks, (time.process_time() - cpu_s) / ticks
+def bridge():
+    with tempfile.TemporaryDirectory() as folder, ServiceProcess("sim_bridge", Path(folder)).ready() as service:
+        yield service.port, service.process.pid
 
 
 def _publish(address, source, hz, stopped, results):
@@ -141,24 +85,19 @@ def _publish(address, source, hz, stopped, results):
     results.put(np.percentile(calls_s, [50, 99]))
 
 
-def _resident_mb(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
-
-
 def _busy_s(pids):
-    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
-    return np.array([int(each[11]) + int(each[12]) for each in fields]) / os.sysconf("SC_CLK_TCK")
+    return np.array([sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids])
 
 
 def feed(seconds=6):
-    """640 x 480 colour and depth through the bridge, with publisher, bridge and reader each a process. Linux only."""
+    """640 x 480 colour and depth through the bridge, with publisher, bridge and reader each a process."""
     spawn = multiprocessing.get_context("spawn")
     print(
         "| Published a second | Reader | Read a second | Counted as dropped | Unaccounted | Age [ms] | "
         "`publish` median, 99% [ms] | Bridge's memory, each third [MB] | "
         "CPU a picture read: publisher, bridge, reader [ms] |"
     )
-    with served("sim_bridge") as (port, pid):
+    with bridge() as (port, pid):
         for hz, pause_s in ((100, 0), (100, 0.2)):
             address, source, stopped, results = f"127.0.0.1:{port}", f"{hz}-{pause_s}", spawn.Event(), spawn.Queue()
             publisher = spawn.Process(target=_publish, args=(address, source, hz, stopped, results))
@@ -172,7 +111,7 @@ def feed(seconds=6):
                     time.sleep(pause_s)
                     last = _picture(reader)
                     ages_s.append(time.monotonic() - last.stamp_s)
-                    sizes_mb[int(3 * spent_s / seconds)] = _resident_mb(pid)
+                    sizes_mb[int(3 * spent_s / seconds)] = psutil.Process(pid).memory_info().rss / 2**20
                 dropped = reader.dropped["pictures"] - dropped
                 busy_ms = 1e3 * (_busy_s(pids) - busy_s) / len(ages_s)
             stopped.set()
@@ -198,7 +137,7 @@ def walks(seeds=5):
     from epinav.sim.legged.course import course
 
     print("| Seed | Layout | Streamed | With the whole map known |")
-    with served("sim_bridge") as (port, _):
+    with bridge() as (port, _):
         for seed in range(FIRST_SEED, FIRST_SEED + seeds):
             setup, version = WalkSetup(WalkScenario(seed=seed)), 2 + seed % 2
             known = Walk(setup, local_walk_parts(setup)).run().summary
@@ -213,5 +152,5 @@ def walks(seeds=5):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("flights", "speed", "feed", "walks"):
-        {"flights": flights, "speed": speed, "feed": feed, "walks": walks}[name]()
+    for name in sys.argv[1:] or ("flights", "feed", "walks"):
+        {"flights": flights, "feed": feed, "walks": walks}[name]()

@@ -8,11 +8,8 @@ from benchmarks import common, ros_peer
 from benchmarks.px4_laps import served
 from benchmarks.terrain_speed import tiled
 from epinav.core.grid import Extent, Grid
-from epinav.core.legged import CostSettings
 from epinav.sim.legged.course import course
 from epinav.sim.legged.survey import survey
-from epinav.terrain.model import FootholdModel
-from epinav.terrain.moving_costmap import MovingCostmap
 
 SIDE, MAPS = 200, 60
 EVERYWHERE, AHEAD = np.s_[:, :], np.s_[70:130, 110:170]
@@ -53,19 +50,8 @@ def latencies_s(maps: list[Grid], address: str, every_cell: bool) -> list[float]
     return durations_s[1:]
 
 
-def print_differences(seeds: range) -> None:
-    model, gaps = FootholdModel(), []
-    for seed in seeds:
-        seen = survey(course(seed).ground, np.random.default_rng(seed))
-        quick, whole = (MovingCostmap(CostSettings(), model, every).update(seen).values for every in (False, True))
-        gaps.append((quick - whole.astype(int))[(whole >= 0) & (whole < 100)])
-    gap = np.concatenate(gaps)
-    mean, rare = np.abs(gap).mean(), np.percentile(np.abs(gap), 99)
-    print(f"Grades less every_cell's: mean size {mean:.2f}, 99% within {rare:g}, from {gap.min()} to {gap.max()}")
-
-
 def main() -> None:
-    options, rows = common.parser_for(__doc__, seeds=10).parse_args(), []
+    options, rows = common.parser_for(__doc__, seeds=1).parse_args(), []
     rng = np.random.default_rng(options.first_seed)
     seen = survey(course(options.first_seed).ground, rng)
     with served("costmap") as addresses:
@@ -78,7 +64,6 @@ def main() -> None:
             )
     common.print_machine()
     common.print_table(rows)
-    print_differences(common.seeds_of(options))
 
 
 if __name__ == "__main__":
