@@ -14,9 +14,9 @@ from epinav.v1.checkpoint_pb2 import Checkpoint
 from ..common.logs import log
 from ..common.store import Store
 from .session import Session
-from .settled import read_settled, write_settled
+from .settled import from_format_1, read_settled, write_settled
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LIFETIME_S = 3600
 _LEASE_S = 5.0
 """How long a robot's id stays its own after the filter that served it has crashed."""
@@ -67,7 +67,10 @@ class Checkpoints:
         except UnavailableError:
             session.store_is_up = False
         else:
-            session.resume(read_settled(record.state), record.sequence)
+            settled = read_settled(record.state)
+            session.resume(
+                from_format_1(settled, session.space) if record.format_version == 1 else settled, record.sequence
+            )
             session.epoch, session.saved_sequence = record.epoch, record.sequence
         self.sessions[session.robot_id] = session
         log("opened", robot_id=session.robot_id, epoch=session.epoch, sequence=session.sequence)

@@ -42,7 +42,7 @@ class Session:
         )
         self.setup_hash = hashlib.sha256(setup.SerializeToString(deterministic=True)).hexdigest()[:16]
         self.robot_id, self.owner, self.epoch = opening.robot_id, opening.owner, opening.epoch + 1
-        self.saved_sequence, self.store_is_up = 0, True
+        self.space, self.saved_sequence, self.store_is_up = model.space, 0, True
         self.ousted: EpinavError | None = None
         self.resume(self._filter.settled, opening.start_sequence)
 

@@ -1,5 +1,9 @@
 """The filter's settled state, as it is stored."""
 
+import numpy as np
+
+from epinav.core.pose_space import PoseSpace
+from epinav.dynamics.inertial import ERROR_SIZE
 from epinav.filtering.state import Dispute, FilterState, Settled
 from epinav.rpc.sensing import read_motion, write_motion
 from epinav.rpc.values import read_doubles, read_vector, write_vector
@@ -39,3 +43,13 @@ def read_settled(message: checkpoint_pb2.SettledState) -> Settled:
         read_doubles(message.trail).reshape(-1, 1 + 2 * len(message.bias_pose)) if message.trail else None,
     )
     return Settled(state, message.order, read_motion(message.motion) if message.HasField("motion") else None)
+
+
+def from_format_1(settled: Settled, space: PoseSpace) -> Settled:
+    """It had no bias state for the skyline, which begins unknown."""
+    if not space.is_sight:
+        return settled
+    state, row = settled.state, ERROR_SIZE + space.size
+    covariance = np.insert(np.insert(state.covariance, row, 0, axis=0), row, 0, axis=1)
+    covariance[row, row] = 1
+    return settled._replace(state=state._replace(covariance=covariance, extras=np.insert(state.extras, space.size, 0)))

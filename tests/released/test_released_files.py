@@ -207,7 +207,10 @@ def test_a_robot_resumes_from_its_checkpoint(stored):
     assert opened.sequence == settled > 10
     now, then = read_estimate(last), read_estimate(TrackResponse.FromString(bytes.fromhex(kept["last"])))
     np.testing.assert_allclose(now.belief.position_m, then.belief.position_m, atol=1e-3)
-    np.testing.assert_allclose(now.belief.covariance.diagonal(), then.belief.covariance.diagonal(), rtol=0.02)
+    # Format 1 knew of no error in the skyline, so height and tilt may be less sure than they were.
+    ratios = now.belief.covariance.diagonal() / then.belief.covariance.diagonal()
+    np.testing.assert_allclose(ratios[[0, 1, 3, 4, 8]], 1, rtol=0.02)
+    assert ((ratios > 0.98) & (ratios < 2)).all()
     np.testing.assert_allclose(now.landmarks, then.landmarks, atol=1e-3)
 
 

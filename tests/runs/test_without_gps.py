@@ -2,6 +2,7 @@ import numpy as np
 
 from epinav.core.scenario import Fault
 from epinav.formats.track_file import read_track
+from epinav.models.folder import Model
 from support.scenes import first_gates, fly
 
 
@@ -31,3 +32,10 @@ def test_blind_for_good_it_says_so(model, monkeypatch):
     result = fly(model, first_gates(4), gps=False, camera=None)
     assert len(result.scorer.progress.passed) == 1, "it tries one gate"
     assert result.summary.ended == "stopped and hovering, because there is no GPS and no usable frame"
+
+
+def test_a_skyline_that_fools_the_network_is_learned():
+    """In this scenery the trees are the colour of the grass, and every gate reads about 7 sd too low."""
+    summary = fly(Model("full"), read_track(), (), {"map_error_m": 0.15}, gps=False, laps=1, seed=14).summary
+    assert (summary.gates_passed, summary.collisions) == (12, 0)
+    assert summary.nees < 3

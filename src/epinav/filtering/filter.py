@@ -23,7 +23,7 @@ from epinav.filtering.fixes import FixFuser, PositionFix
 from epinav.filtering.landmark_map import LandmarkMap
 from epinav.filtering.noise_models import CalibratedNoise, NoiseModel
 from epinav.filtering.scene_sightings import SceneFuser
-from epinav.filtering.sightings import SightingFuser
+from epinav.filtering.sightings import SightingFuser, bias_size
 from epinav.filtering.state import FilterState, Settled
 from epinav.filtering.timeline import Timeline
 from epinav.models.folder import Model
@@ -72,8 +72,8 @@ class Filter:
     ) -> None:
         self._model = model
         self._propagator = Propagator(vehicle or Vehicle())
-        self._bias_size = model.space.size if model else 0
-        self._sensor_variances = np.append(np.ones(self._bias_size), drag.prior_variances() if drag else [])
+        self._axes, biases = (model.space.size, bias_size(model.space)) if model else (0, 0)
+        self._sensor_variances = np.append(np.ones(biases), drag.prior_variances() if drag else [])
         self._landmarks = LandmarkMap(landmarks, len(self._sensor_variances))
         self.reset(start)
         self._fuse_fix = FixFuser(self._propagator, len(self.settled.state.covariance))
@@ -81,7 +81,7 @@ class Filter:
             noise = noise or CalibratedNoise(model)
             fuser = SceneFuser if len(landmarks) == 1 and model.manifest.landmark_size_m is None else SightingFuser
             self._fuse_sighting = fuser(model, self._landmarks, noise, self._propagator)
-        self.drag = DragFuser(drag, self._bias_size, self._propagator) if drag else None
+        self.drag = DragFuser(drag, biases, self._propagator) if drag else None
         # One throwaway update compiles the maths before any clock starts.
         self.update(fixes=[Fix(start.stamp_s + 0.01, 0, start.position_m, start.quaternion_wxyz, 1.0, 1.0)])
         self.reset(start)
@@ -89,7 +89,7 @@ class Filter:
     def reset(self, start: Belief) -> None:
         """Forget everything, stamps included."""
         start.check()
-        size, extra_variances = self._bias_size, np.append(self._sensor_variances, self._landmarks.prior_variances)
+        size, extra_variances = self._axes, np.append(self._sensor_variances, self._landmarks.prior_variances)
         mean, covariance = self._propagator.from_belief(start, extra_variances)
         state = FilterState(start.stamp_s, mean, covariance, 0 * extra_variances, -1, np.zeros(size), start.stamp_s)
         self.resume(Settled(state, _ORDER_AT_ONE_STAMP[Motion], None))

@@ -8,6 +8,7 @@ import numpy as np
 
 from epinav.core.belief import Outcome, Sensor, Verdict
 from epinav.core.geometry import Array
+from epinav.core.pose_space import SIGHT_AXES, PoseSpace
 from epinav.core.sensors import FrameQuality, Sighting
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
 from epinav.dynamics.kernel import Kernel, function_of, symbols
@@ -29,11 +30,24 @@ _ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
 _REACH, _CLOSE_REACHES = 0.8, 3.5
 """How far around a gate the network looks, in openings; and within how many such reaches another gate is close."""
 
+_SKYLINE_SD_RAD, _SKYLINE_KEPT = 0.012, 0.99
+"""A network judges a gate's elevation partly by the horizon, and may take treetops for it. That error is the same at
+every gate of a place, so it has a bias state of its own, of which this much is kept from one gate to the next."""
+
+
+def bias_size(space: PoseSpace) -> int:
+    """A state for each axis's drift, then on sight axes one for the skyline."""
+    return space.size + space.is_sight
+
 
 class SightingFuser:
     def __init__(self, model: Model, landmarks: LandmarkMap, noise: NoiseModel, propagator: Propagator) -> None:
         self._space, self._field, self._noise, self._propagator = model.space, model.field, noise, propagator
-        self._drift_lengths = np.array(model.manifest.drift.length)
+        self._drift_lengths = np.append(model.manifest.drift.length, [np.inf] * model.space.is_sight)
+        self._kept_at_another = np.where(np.isinf(self._drift_lengths), _SKYLINE_KEPT, 0.0)
+        self._by_bias = np.zeros((model.space.size, bias_size(model.space)))
+        if model.space.is_sight:
+            self._by_bias[SIGHT_AXES.index("view_elevation"), -1] = _SKYLINE_SD_RAD
         self._landmarks, self._places_m = landmarks, landmarks.mapped[:, :3]
         self._reach_m = _REACH * max(model.manifest.landmark_size_m or (0,))
         distances_m = np.linalg.norm(self._places_m[:, None] - self._places_m, axis=2)
@@ -131,11 +145,13 @@ class SightingFuser:
         return list(in_range.tolist())
 
     def _trial(self, state: FilterState, sighting: Sighting, landmark: int, given: Noise | None = None) -> Trial:
-        size = self._space.size
+        axes, size = self._by_bias.shape
 
         def against(pose: Array, H: Array, extras: Array) -> tuple[Array, Array]:
             if noise.drifting is not None:
-                H[:, ERROR_SIZE : ERROR_SIZE + size], pose = noise.drifting, pose + noise.drifting @ extras[:size]
+                by_bias = H[:, ERROR_SIZE : ERROR_SIZE + size]
+                by_bias[:], by_bias[:, :axes] = self._by_bias, noise.drifting
+                pose = pose + by_bias @ extras[:size]
             return self._space.residual(sighting.pose, pose), H
 
         def linearise(mean: Array, extras: Array) -> tuple[Array, Array]:
@@ -148,10 +164,11 @@ class SightingFuser:
         return Trial.of(prior, linearise, against(expected, H, prior.extras), noise.white, gate_R)
 
     def _with_bias_drifted(self, state: FilterState, landmark: int, pose: Array) -> FilterState:
-        """The bias states decay as the pose moves, and start afresh at another landmark."""
+        """The drift's states decay as the pose moves, and start afresh at another landmark."""
         moved = self._space.residual(pose, state.bias_pose) / self._field.half_width
-        distance = math.sqrt(moved @ moved) if landmark == state.bias_landmark else math.inf
-        covariance, extras = _decayed(state.covariance, state.extras, np.exp(-distance / self._drift_lengths))
+        is_same = landmark == state.bias_landmark
+        kept = np.exp(-math.sqrt(moved @ moved) / self._drift_lengths) if is_same else self._kept_at_another
+        covariance, extras = _decayed(state.covariance, state.extras, kept)
         return state._replace(covariance=covariance, extras=extras, bias_landmark=landmark, bias_pose=pose)
 
 
