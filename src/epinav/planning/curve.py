@@ -84,7 +84,6 @@ class Point(NamedTuple):
 
 
 class Piece(NamedTuple):
-    leg: int
     first: Symbol
     last: Symbol
     duration: Symbol
@@ -107,7 +106,7 @@ def placed_piece(variables: Symbol, place: Symbol) -> Piece:
         return casadi.vertcat(goal[:3] + R @ local[:3], R @ local[3:6], R @ local[6:9], local[9])
 
     first, last = in_the_world(variables[:KNOT_SIZE], place[:4]), in_the_world(variables[KNOT_SIZE:-1], place[4:8])
-    return Piece(0, first, last, casadi.exp(variables[-1]) * place[8])
+    return Piece(first, last, casadi.exp(variables[-1]) * place[8])
 
 
 @cache

@@ -119,6 +119,6 @@ def _piece_function() -> Function:
 @cache
 def _row_function() -> Function:
     piece, share, drag_per_s = symbols(PIECE_SIZE, 1, 1)
-    point = Piece(0, piece[:KNOT_SIZE], piece[KNOT_SIZE:-1], piece[-1]).at(share)
+    point = Piece(piece[:KNOT_SIZE], piece[KNOT_SIZE:-1], piece[-1]).at(share)
     state = casadi.vertcat(point.position, point.velocity, flatness.attitude(point.thrust(drag_per_s), point.heading))
     return function_of([piece, share, drag_per_s], [state, point.acceleration, point.controls(drag_per_s)])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from epinav.core.box import Box
 from epinav.core.geometry import Array
@@ -81,12 +82,16 @@ def _gaps_m(path_m: Array, request: PlanRequest) -> Iterator[tuple[str, Array, b
         local_m = request.bounds.to_local(path_m)
         for gaps_m in (np.tile(request.bounds.half_size_m, 2) + np.hstack([local_m, -local_m])).T:
             yield "bounds", gaps_m, False
-    reaches_m = request.vehicle.radius_m + np.linalg.norm(np.diff(path_m, axis=0), axis=1) if request.keep_out else 0
-    for index, box in enumerate(request.keep_out):
-        yield f"keep_out[{index}]", _swept_gaps_m(box, path_m, reaches_m), True
+    if not request.keep_out:
+        return
+    reaches_m = request.vehicle.radius_m + np.linalg.norm(np.diff(path_m, axis=0), axis=1)
+    centres_m, halves_m = np.array([(box.centre_m, box.half_size_m) for box in request.keep_out]).swapaxes(0, 1)
+    is_near = cdist(centres_m, path_m).min(1) < np.linalg.norm(halves_m, axis=1) + reaches_m.max()
+    for index in np.flatnonzero(is_near):
+        yield f"keep_out[{index}]", _swept_gaps_m(request.keep_out[index], path_m, reaches_m), True
 
 
-def _swept_gaps_m(box: Box, path_m: Array, reaches_m: Array | float) -> Array:
+def _swept_gaps_m(box: Box, path_m: Array, reaches_m: Array) -> Array:
     gaps_m = box.distance_m(path_m)
     near = np.flatnonzero(gaps_m[:-1] < reaches_m)
     if len(near):
