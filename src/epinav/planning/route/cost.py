@@ -117,7 +117,7 @@ def _functions() -> tuple[Any, Any, Array, Array]:
     The chain rule between the two Jacobians is left to numpy, which is several times quicker at it.
     """
     inputs = variables, limits, time_weight, penalty_weight, crossing = symbols(PIECE_SIZE, 8, 1, 1, 2)
-    piece = Piece(leg=0, first=variables[:KNOT_SIZE], last=variables[KNOT_SIZE:-1], duration=casadi.exp(variables[-1]))
+    piece = Piece(variables[:KNOT_SIZE], variables[KNOT_SIZE:-1], casadi.exp(variables[-1]))
     point, through = symbols(_POINT_SIZE, 2)
     residuals = _residuals(point, Limits(*casadi.vertsplit(limits)), time_weight, penalty_weight, through)
     given = [point, limits, time_weight, penalty_weight, through]
