@@ -175,3 +175,17 @@ def test_a_malformed_batch_is_refused_whole(model, kalman):
     with pytest.raises(ModelMismatchError, match="model_hash"):
         kalman.update([still(0.1)], sightings=[dataclasses.replace(sighting(model, 0.1), model_hash="other")])
     assert kalman.update().belief.stamp_s == 0
+
+
+def test_a_blend_of_two_gates_does_not_lock_out_the_next_one(model):
+    near, far = Gate(np.array([-2.0, -1.0, 2.0]), 0.0), Gate(np.array([4.0, 3.0, 2.0]), 0.4)
+    mapped = [dataclasses.replace(gate, position_sd_m=0.15, yaw_sd_rad=0.05) for gate in (near, far)]
+    nonsense, blend = np.array([-0.5, 0.1, -0.6, 0, 0.2, -0.3]), np.array([0.05, 0, -0.04, 0, 0, 0])
+    seen = [(near, 0.0)] * 5 + [(far, nonsense), (far, blend)] + [(far, 0.0)] * 5
+    readings = [
+        reading
+        for number, (gate, error) in enumerate(seen, 1)
+        for reading in (still(number / 30), sighting(model, number / 30, gate=gate, error=error))
+    ]
+    _, verdicts = feed(Filter(model, mapped, HOVERING), readings)
+    assert verdicts[5:] == [Verdict.OUTLIER, Verdict.AMBIGUOUS, *[Verdict.FUSED] * 5]

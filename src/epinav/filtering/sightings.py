@@ -30,6 +30,7 @@ _ROUGH_SD, _ROUGH_MARGIN = 0.25, 9.0
 _REACH, _CLOSE_REACHES = 0.8, 3.5
 """How far around a gate the network looks, in openings; and within how many such reaches another gate is close."""
 
+_HANDOVER_S = 1.5
 _SKYLINE_SD_RAD, _SKYLINE_KEPT = 0.012, 0.99
 """A network judges a gate's elevation partly by the horizon, and may take treetops for it. That error is the same at
 every gate of a place, so it has a bias state of its own, of which this much is kept from one gate to the next."""
@@ -73,6 +74,8 @@ class SightingFuser:
         nis, innovation = (None, None) if best is None else (best.nis, best.innovation)
         if best is not None and verdict is Verdict.OUTLIER and (tail := best.in_the_tail(_TAIL_NOISE)).passes_gate:
             best, verdict = tail, Verdict.FUSED
+        if best is not None and verdict is Verdict.FUSED and _may_be_a_blend(state, best):
+            state, verdict = best.prior, Verdict.AMBIGUOUS
         if best is not None and verdict is Verdict.OUTLIER:
             state, verdict = reject(state, best)
             if verdict is Verdict.RECOVERED:
@@ -170,6 +173,15 @@ class SightingFuser:
         kept = np.exp(-math.sqrt(moved @ moved) / self._drift_lengths) if is_same else self._kept_at_another
         covariance, extras = _decayed(state.covariance, state.extras, kept)
         return state._replace(covariance=covariance, extras=extras, bias_landmark=landmark, bias_pose=pose)
+
+
+def _may_be_a_blend(state: FilterState, best: Trial) -> bool:
+    """As one gate leaves the picture, frames fit nothing; and the first that fits the next may still be of both.
+
+    A wrong map leaves room for it, and once fused it would lock out the good frames that follow.
+    """
+    is_another = state.bias_landmark not in (-1, best.prior.bias_landmark)
+    return is_another and state.dispute is not None and state.stamp_s < state.fused_s + _HANDOVER_S
 
 
 @jit
