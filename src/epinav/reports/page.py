@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -23,7 +24,7 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 def _png_uri(picture: Figure | Array) -> str:
     buffer = io.BytesIO()
     if isinstance(picture, Figure):
-        picture.savefig(buffer, format="png", pil_kwargs={"compress_level": 3})
+        FigureCanvasAgg(picture).print_png(buffer, pil_kwargs={"compress_level": 3})  # savefig would draw it twice
     else:
         Image.fromarray(picture.squeeze(-1) if picture.shape[-1] == 1 else picture).save(buffer, "png")
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
