@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from epinav.campaign import intervals
+from epinav.campaign.comparison import rows_of
+from epinav.campaign.trial import Outcome
 
 
 def test_intervals_agree_with_scipy():
@@ -31,3 +35,14 @@ def test_a_difference_of_shares_is_covered(count, worse, better):
 def test_a_plain_difference_of_shares_is_found():
     assert intervals.share_difference([1] * 8 + [0] * 12).excludes_zero
     assert not intervals.share_difference([1] * 2 + [0] * 18).excludes_zero
+
+
+def test_more_courses_on_the_same_seeds_do_not_narrow_an_interval():
+    def outcome(course, seed):
+        trial = SimpleNamespace(method="one", course=course, seed=seed, setup=SimpleNamespace(kind="fly"))
+        summary = SimpleNamespace(is_clean=seed > 0, gates_passed=seed, collisions=0, mean_speed_mps=4.0)
+        return Outcome(trial, None, summary, "", "")
+
+    outcomes = [outcome(course, seed) for course in "abc" for seed in range(4)]
+    together, alone, *_ = rows_of([each.trial for each in outcomes], outcomes)
+    assert (together.runs, together.figures) == (12, alone.figures)

@@ -1,6 +1,8 @@
 """`summary.json` of a campaign: each method's figures, and how they differ from the first method's."""
 
-from collections.abc import Sequence
+import statistics
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -129,11 +131,21 @@ def _row(course: str, method: str, figures: Sequence[Figure], group: list[Outcom
     row = Row(course=course, method=method, runs=len(group), figures={}, differences={})
     for figure in figures:
         values, references, is_share = _values(figure, group), _values(figure, first), figure.field == CLEAN
+        differences = {key: value - references[key] for key, value in values.items() if key in references}
         if values:
-            row.figures[figure.field] = (intervals.share if is_share else intervals.mean)(list(values.values()))
-        if differences := [value - references[key] for key, value in values.items() if key in references]:
-            row.differences[figure.field] = (intervals.share_difference if is_share else intervals.mean)(differences)
+            row.figures[figure.field] = (intervals.share if is_share else intervals.mean)(_by_seed(values))
+        if differences:
+            interval = intervals.share_difference if is_share else intervals.mean
+            row.differences[figure.field] = interval(_by_seed(differences))
     return row
+
+
+def _by_seed(values: Mapping[tuple[str, int], float]) -> list[float]:
+    """A seed has one scenery and one noise on every course, so its runs are one sample and not several."""
+    seeds = defaultdict(list)
+    for (_, seed), value in values.items():
+        seeds[seed].append(value)
+    return [statistics.fmean(each) for each in seeds.values()]
 
 
 def _values(figure: Figure, group: list[Outcome]) -> dict[tuple[str, int], float]:

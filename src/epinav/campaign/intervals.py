@@ -11,7 +11,7 @@ _Z = 1.959964
 
 
 class Estimate(BaseModel):
-    """Of `count` runs or pairs. One gives a mean no interval."""
+    """Of `count` seeds. One gives a mean no interval."""
 
     value: float
     low: float | None
@@ -33,7 +33,7 @@ def mean(values: Sequence[float]) -> Estimate:
 
 
 def share(values: Sequence[float]) -> Estimate:
-    """Of values that are 0 or 1. Wilson's interval, which is not empty when every run succeeds."""
+    """Of values from 0 to 1. Wilson's interval, which is not empty when every run succeeds."""
     count, ones = len(values), sum(values)
     centre = (ones + _Z**2 / 2) / (count + _Z**2)
     half = _Z * math.sqrt(ones * (count - ones) / count + _Z**2 / 4) / (count + _Z**2)
@@ -41,7 +41,7 @@ def share(values: Sequence[float]) -> Estimate:
 
 
 def share_difference(differences: Sequence[float]) -> Estimate:
-    """Of pairs that differ by -1, 0 or 1. Wald's interval, after adding one pair that differs each way."""
+    """Of pairs that differ by -1 to 1. Wald's interval, after adding one pair that differs each way."""
     count, gained = len(differences), sum(differences)
     centre, differing = gained / (count + 2), (sum(map(abs, differences)) + 2) / (count + 2)
     half = _Z * math.sqrt((differing - centre**2) / (count + 2))
