@@ -39,8 +39,8 @@ def setpoint_at(plan: Plan, stamp_s: float) -> Setpoint:
         raise InputError(f"the plan has no trajectory: {plan.detail}")
     require_stamp("stamp_s", stamp_s)
     there = plan.trajectory.sample(np.array([stamp_s]))
-    position_m, velocity_mps, quaternion = np.split(there.states[0], [3, 6])
-    rpy_rad = rpy_of(quaternion / np.linalg.norm(quaternion))
+    position_m, velocity_mps, quaternion = there.states[0, :3], there.states[0, 3:6], there.states[0, 6:]
+    rpy_rad = rpy_of(quaternion / (quaternion @ quaternion) ** 0.5)
     if not plan.trajectory.stamps_s[0] <= stamp_s < plan.trajectory.stamps_s[-1]:
         return Setpoint(position_m, float(rpy_rad[2]))
     yaw_rate_radps = float(rpy_rates_from_body(rpy_rad)[2] @ there.controls[0, 1:])

@@ -6,7 +6,7 @@ import dataclasses
 import itertools
 import math
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -68,11 +68,13 @@ class Localiser:
             "timeout_s": remote.timeout_s,
             "patience_s": 0.0,
         }
-        self._new_filter = partial(FilterClient, robot_id, landmarks, address=remote.filter, vehicle=vehicle, **reach)
+        self._new_filter: Callable[[Belief], FilterClient] = lambda start: FilterClient(
+            robot_id, landmarks, start, remote.filter, vehicle=vehicle, **reach
+        )
         self._pictures = PictureQueue(partial(PerceptionClient, remote.perception, **reach), health, only_exact_size)
         self._filter: Connecting[FilterClient] | None = None
         self._start: Belief | None = None
-        self._last_m = np.zeros(3)
+        self._last_m, self._motion_s = np.zeros(3), -math.inf
         self._motions: deque[Motion] = deque(maxlen=_MOST_MOTIONS)
         self._numbers, self._verdicts = itertools.count(), Counter[str]()
         self._stop(remedy)

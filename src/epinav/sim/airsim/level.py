@@ -62,8 +62,8 @@ class Level:
             if _is_in_the_way(gate, track):
                 x, y, _ = gate.position_m
                 raise InputError(
-                    f"{self._link.address} has a gate of its own at ({x:.1f}, {y:.1f}), which would be taken for one "
-                    "of the track's: fly the level's gates with --track level, or move the track or the level's gates"
+                    f"{self._link.address} has a gate of its own at ({x:.1f}, {y:.1f}) in the track's axes, which "
+                    "would be taken for one of the track's: fly the level's gates with --track level, or move the track"
                 )
         if not has_track:
             self.spawn(track.gates)

@@ -47,12 +47,12 @@ class AirSimWorld:
             self._link = link = Link(address)
             stack.callback(link.release)
             link.take_control()
-            camera, level = scenario.camera and AirSimCamera(link, scenario.camera), Level(link)
+            camera, level = AirSimCamera(link, scenario.camera) if scenario.camera else None, Level(link)
             stack.callback(level.clear)
             self._lift = np.eye(10)[2] * level.stage(scenario.track)
             self._last = self._hover_at_start(scenario)
             self._origin_ns, self.frame_counts = self._last.stamp_ns, camera.counts if camera else Counter[str]()
-            self.frames = camera and Frames(link, camera, self._origin_ns, self._realtime)
+            self.frames = Frames(link, camera, self._origin_ns, self._realtime) if camera else None
             if self.frames:
                 stack.callback(self.frames.close)
             self._truth = Truth(0.0, self._last.state + self._lift, False, False)
