@@ -81,6 +81,20 @@ def test_a_lost_belief_follows_readings_that_trace_the_imus_path_even_across_a_c
     np.testing.assert_array_equal(fly(*lost, from_checkpoint_at=15)[1], errors_m)
 
 
+def test_a_belief_that_slides_away_beyond_the_models_range_is_brought_back(scene):
+    estimates, errors_m = fly(scene, INSIDE, INSIDE[1].positions_m[5::10, :2], (300, 3), 0.1)
+    assert estimates[10].outcomes[0].verdict is Verdict.NO_LANDMARK
+    assert np.abs(errors_m[70:]).max() < 0.3
+
+
+def test_a_right_belief_beyond_the_models_range_stays_there(scene):
+    far = flight(10.0, centre_m=(300, 0, 2))
+    for read_m in (np.ones((100, 2)), INSIDE[1].positions_m[5::10, :2]):
+        estimates, errors_m = fly(scene, far, read_m)
+        assert {each.outcomes[0].verdict for each in estimates} == {Verdict.NO_LANDMARK}
+        assert np.abs(errors_m).max() < 15
+
+
 @pytest.mark.parametrize(
     ("read_m", "sd"),
     [

@@ -12,7 +12,11 @@ from epinav.core.geometry import rotation_from_quaternion
 from epinav.core.pose_space import PoseSpace
 from epinav.core.sensors import FrameQuality, Motion, Sighting
 from epinav.core.track import Landmark
+from epinav.core.vehicle import Vehicle
+from epinav.dynamics.inertial import Propagator
+from epinav.filtering.drag import DragFuser, DragSample
 from epinav.filtering.filter import Filter
+from epinav.filtering.state import FilterState
 from epinav.formats.sensor_log import ImageTrack
 from epinav.models.field import UncertaintyField
 from epinav.models.manifest import Drift
@@ -106,6 +110,19 @@ def test_rotor_drag_is_learned_and_bridges_a_gap():
     plain, aided = replay(log, settings), replay(log, replace(settings, drag=RotorDrag(wind_mps=0)))
     assert float(aided.used["rotor drag"].split()[0]) == pytest.approx(DRAG_PER_S, abs=0.04)
     assert accuracy(aided, truth).max_error_m < 0.3 * accuracy(plain, truth).max_error_m
+
+
+def test_what_drag_says_of_velocity_does_not_depend_on_how_vague_the_position_is():
+    propagator, drag, velocities_mps = Propagator(Vehicle()), RotorDrag(wind_mps=0), []
+    for position_sd_m in (0.01, 5.0):
+        sds = np.repeat([position_sd_m, 0.3, 0.01], 3)
+        covariance = np.outer(sds, sds) * np.kron([[1, 0.9, 0], [0.9, 1, 0], [0, 0, 1]], np.eye(3))
+        belief = replace(Belief.at_rest(np.zeros(3)), covariance=covariance)
+        state = FilterState(0.0, *propagator.from_belief(belief, drag.prior_variances()), np.zeros(6), -1, None, 0.0)
+        after = DragFuser(drag, 0, propagator)(state, DragSample(0.0, 0.1, np.array([-0.2, 0, 9.81]), np.zeros(3)))
+        velocities_mps.append(after.mean[3])
+    assert velocities_mps[1] == pytest.approx(velocities_mps[0])
+    assert velocities_mps[0] > 0.05
 
 
 def test_a_cameras_poses_are_moved_to_the_body():

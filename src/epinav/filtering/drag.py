@@ -16,8 +16,8 @@ from epinav.core.checks import require_positive
 from epinav.core.geometry import Array
 from epinav.dynamics import kinematics
 from epinav.dynamics.inertial import ERROR_SIZE, Propagator
+from epinav.dynamics.kalman import update_covariance, whitener
 from epinav.dynamics.kernel import Kernel, function_of, symbols
-from epinav.filtering.fusion import Trial, fuse
 from epinav.filtering.state import FilterState
 from epinav.jit import jit
 
@@ -26,6 +26,8 @@ _USUAL_PER_S, _USUAL_SD_PER_S = 0.3, 0.2
 _OFFSET_SD_MPS2, _LAG_SD_S = 0.1, 0.05
 _OFFSET_AFTER_IMPACT_MPS2 = 0.5
 _WIND_LASTS_S, _OFFSET_LASTS_S = 20.0, 1000.0
+_GATE = 18.42
+"""Of chi-squared on two axes: one honest reading in 10,000 fails it."""
 _KNOWN_SPEED_MPS = 0.5
 """While the velocity is vaguer than this, its product with k is too far from linear to fuse."""
 _CLEARLY_MOVING_SDS = 4.0
@@ -75,35 +77,18 @@ class DragFuser:
     def __call__(self, state: FilterState, sample: DragSample) -> FilterState:
         """Drag is no fix: it neither counts as one, nor settles a dispute, nor ever declares the filter lost."""
         row, duration_s = ERROR_SIZE + self._first, sample.duration_s
-        covariance, extras = _wandered(state.covariance, row, self._variances, duration_s), state.extras
-        state = state._replace(covariance=covariance)
+        covariance = _wandered(state.covariance, row, self._variances, duration_s)
         if sample.has_impact:
-            return _unsettled(state, row, [_OFFSET_AFTER_IMPACT_MPS2] * 2)
-        speed_variance = covariance[3, 3] + covariance[4, 4]
-        if speed_variance > 2 * _KNOWN_SPEED_MPS**2:
-            return state
+            _unsettle(covariance, row, np.full(2, _OFFSET_AFTER_IMPACT_MPS2))
+        if sample.has_impact or covariance[3, 3] + covariance[4, 4] > 2 * _KNOWN_SPEED_MPS**2:
+            return state._replace(covariance=covariance)
+        own = state.extras[self._first : self._first + _SIZE]
         inputs = sample.specific_force_mps2, sample.body_rate_radps, duration_s
-        residual, by_robot, by_drag = self._expect(state.mean[:10], extras[self._first : self._first + _SIZE], *inputs)
-        H = np.zeros((2, len(covariance)))
-        H[:, :9], H[:, row : row + _SIZE] = by_robot, by_drag
-        variance = self._drag.mps2_per_root_hz**2 / duration_s + covariance[row, row] * speed_variance
-        if (speed_squared := by_drag[0, 0] ** 2 + by_drag[1, 0] ** 2) < _CLEARLY_MOVING_SDS**2 * speed_variance:
-            H[:, row + _COEFFICIENT] = H[:, row + _LAG] = 0
-            variance += covariance[row, row] * speed_squared
-        R = np.array([[variance, 0], [0, variance]])
-        trial = Trial.of(state, lambda *_: (residual, H), (residual, H), R, R)
-        if trial.passes_gate:
-            fused = fuse(trial, self._propagator)
-            return state._replace(mean=fused.mean, covariance=fused.covariance, extras=fused.extras)
-        return _unsettled(state, row, residual.clip(-1, 1).tolist())
-
-
-def _unsettled(state: FilterState, first_row: int, sds_mps2: list[float]) -> FilterState:
-    """Something else is pushing: the ground, a hand or a gust. The offset must be learned again."""
-    covariance = state.covariance.copy()
-    for row, sd_mps2 in enumerate(sds_mps2, first_row + _OFFSET):
-        covariance[row, row] += sd_mps2**2
-    return state._replace(covariance=covariance)
+        residual, by_robot, by_drag = self._expect(state.mean[:10], own, *inputs)
+        variance = self._drag.mps2_per_root_hz**2 / duration_s
+        covariance, error = _updated(covariance, row, residual, by_robot, by_drag, variance)
+        mean, extras = self._propagator.corrected(state.mean, error), state.extras + error[ERROR_SIZE:]
+        return state._replace(mean=mean, covariance=covariance, extras=extras)
 
 
 @jit
@@ -113,6 +98,34 @@ def _wandered(covariance: Array, first_row: int, variances: Array, dt_s: float) 
         row = first_row + index
         covariance[row, row] += variances[index] * dt_s / (_OFFSET_LASTS_S if index < _WIND else _WIND_LASTS_S)
     return covariance
+
+
+@jit
+def _updated(
+    P: Array, row: int, residual: Array, by_robot: Array, by_drag: Array, variance: float
+) -> tuple[Array, Array]:
+    """The covariance and the state's error after one reading. `P` may be changed."""
+    H = np.zeros((2, len(P)))
+    H[:, :9], H[:, row : row + _SIZE] = by_robot, by_drag
+    speed_variance, speed_squared = P[3, 3] + P[4, 4], by_drag[0, 0] ** 2 + by_drag[1, 0] ** 2
+    variance += P[row, row] * speed_variance
+    if speed_squared < _CLEARLY_MOVING_SDS**2 * speed_variance:
+        H[:, row + _COEFFICIENT] = H[:, row + _LAG] = 0
+        variance += P[row, row] * speed_squared
+    R = variance * np.eye(2)
+    if np.sum((whitener(H @ P @ H.T + R) @ residual) ** 2) < _GATE:
+        gain, P = update_covariance(P, H, R)
+        return P, gain @ residual
+    _unsettle(P, row, np.minimum(np.abs(residual), 1.0))
+    return P, np.zeros(len(P))
+
+
+@jit
+def _unsettle(covariance: Array, first_row: int, sds_mps2: Array) -> None:
+    """Something else is pushing: the ground, a hand or a gust. The offset must be learned again."""
+    for axis in range(2):
+        row = first_row + _OFFSET + axis
+        covariance[row, row] += sds_mps2[axis] ** 2
 
 
 @cache
