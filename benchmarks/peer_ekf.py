@@ -1,12 +1,17 @@
 """The usual 15-state inertial EKF on filterpy, with the replay's noise, and no checks or outlier test."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from filterpy.kalman import KalmanFilter
 
 from epinav.core.geometry import GRAVITY_MPS2, Array, rotation_from_quaternion
-from epinav.replay import SensorLog, Settings
+
+if TYPE_CHECKING:
+    from epinav.replay import SensorLog, Settings
 
 _I3, _GRAVITY = np.eye(3), np.array([0, 0, -GRAVITY_MPS2])
 

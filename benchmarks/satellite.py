@@ -5,8 +5,10 @@ The picture is the paper's Figure 2: the true error beside the cycle's, the fiel
 """
 
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -19,14 +21,15 @@ from benchmarks.their_networks import pooled_network, trained
 from epinav.core.geometry import Array
 from epinav.learning import Conventions, train_model
 from epinav.perception.perceiver import Perceiver
+from epinav.perception.study import Study
 
 _THEIR_STEPS, _HALF = 2000, patches.MAP_PX / 2
 _THEIR_CONVENTIONS = Conventions(channel_order="bgr", normalise="signed", output_scale=(_HALF,), output_offset=(_HALF,))
 
 
-def run(job: tuple[Array, str, int, float, bool]) -> tuple[dict[str, float], dict[str, Array]]:
+def run(job: tuple[Array, str, int, float, bool, bool]) -> tuple[dict[str, float], dict[str, Array]]:
     """The figures, and each claim by cell."""
-    picture, withheld, seed, minutes, frozen = job
+    picture, withheld, seed, minutes, frozen, no_generator = job
     rng, theirs = np.random.default_rng(seed), dict[str, Any]()
     centres = patches.seen_centres(withheld, rng)
     frames = patches.patches(picture, centres, rng)
@@ -38,7 +41,8 @@ def run(job: tuple[Array, str, int, float, bool]) -> tuple[dict[str, float], dic
             path = trained(network, frames, lambda x: 2 * x.flip(1) - 1, targets, _THEIR_STEPS, folder / "theirs.onnx")
             theirs = {"perception": path, "conventions": _THEIR_CONVENTIONS}
         dataset = patches.write_dataset(folder / "data", frames, centres)
-        model = train_model(dataset, folder / "model", minutes, seed=seed, **theirs)
+        with patch.object(Study, "generator_fault", lambda *_: "it was left out") if no_generator else nullcontext():
+            model = train_model(dataset, folder / "model", minutes, seed=seed, **theirs)
         trial, perceiver = Trial.of(model, picture, rng), Perceiver(model)
         claims = {"true error": trial.errors_px, "field": trial.sds_px}
         if model.has_generator:
@@ -56,12 +60,14 @@ def main() -> None:
     parser = common.parser_for(__doc__, seeds=1)
     parser.add_argument("--minutes", type=float, default=2.0, help="of training, on one core")
     parser.add_argument("--frozen", action="store_true", help="around a network of another architecture")
+    parser.add_argument("--no-generator", action="store_true", help="fit the field as if the generator had failed")
     options = parser.parse_args()
     if options.data is None:
         parser.error("--data is required")
     paths, seeds = sorted((options.data / "satellite").glob("*.png")), common.seeds_of(options)
     cases = [(path, withheld) for path in paths for withheld in patches.WITHHELD]
-    jobs = [(patches.read_picture(p), w, seed, options.minutes, options.frozen) for p, w in cases for seed in seeds]
+    recipe = (options.minutes, options.frozen, options.no_generator)
+    jobs = [(patches.read_picture(p), w, seed, *recipe) for p, w in cases for seed in seeds]
     results, rows = common.in_parallel(run, jobs, options.workers), []
     figure = Figure((2.7 * len(cases) + 1, 2.6 * len(results[0][1])), dpi=80, layout="constrained")
     columns = figure.subplots(len(results[0][1]), len(cases), squeeze=False).T
@@ -74,7 +80,8 @@ def main() -> None:
             panel.set(title=f"{path.stem}, {withheld}: {claim}", xticks=[], yticks=[])
     figure.colorbar(image, ax=figure.axes, label="pixels", shrink=0.6)
     common.print_table(rows)
-    figure.savefig(common.picture_path(options, "figure-2-frozen.png" if options.frozen else "figure-2.png"))
+    variant = "-frozen" * options.frozen + "-no-generator" * options.no_generator
+    figure.savefig(common.picture_path(options, f"figure-2{variant}.png"))
 
 
 if __name__ == "__main__":
