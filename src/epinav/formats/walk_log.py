@@ -1,11 +1,12 @@
 """A walk as ROS 2 messages in MCAP."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from epinav.core.geometry import Array, quaternion_from_rpy
+from epinav.core.geometry import Array
 from epinav.core.grid import Grid
 from epinav.core.walk import WalkTruth
 from epinav.formats import grid_map
@@ -41,4 +42,7 @@ class WalkLog(RosLog):
             self._write("/footholds", "PoseArray", stamp_s, "map", feet)
 
     def _level_pose(self, pose: Array, height_m: float = 0.0) -> Any:
-        return self._pose(np.array([*pose[:2], height_m]), quaternion_from_rpy([0, 0, pose[2]]))
+        x_m, y_m, yaw_rad = pose.tolist()
+        return self._pose(
+            np.array([x_m, y_m, height_m]), np.array([math.cos(yaw_rad / 2), 0, 0, math.sin(yaw_rad / 2)])
+        )

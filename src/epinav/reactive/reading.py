@@ -28,7 +28,8 @@ class GateReader:
 
     def decode(self, latents: Array) -> Array:
         """A frame for each row of latents."""
-        return np.asarray(self._decoder.run(None, {"latents": latents.astype(np.float32)})[0])
+        rows = latents.astype(np.float32)[:, None]  # one at a time, since each takes megabytes
+        return np.concatenate([self._decoder.run(None, {"latents": row})[0] for row in rows])
 
     @cached_property
     def _decoder(self) -> Any:

@@ -14,6 +14,7 @@ from epinav.reactive.dataset import Views
 from epinav.reactive.gate_pose import POSE_AXES
 from epinav.reactive.reading import GateReader
 from epinav.reports.plots import ACCENT, DPI, INK, draw_gates_and_collisions
+from epinav.reports.sheet import sheet
 from epinav.runs.fly_pilot import Decision
 from epinav.runs.fly_summary import SteeringLog
 from epinav.runs.scorer import History
@@ -22,13 +23,15 @@ _COMMAND_LABELS = ("forward [m/s]", "left [m/s]", "up [m/s]", "yaw rate [rad/s]"
 _SOURCE_COLOURS = (ACCENT, "#e08a00", "#8a94a0")
 _MODE_COLOURS = {Mode.COASTING: "#e4e8ee", Mode.SEARCHING: "#ffd9a0"}
 _TRAVERSED = np.linspace(-1.5, 1.5, 11)
+_TRAVERSAL_DPI = 85
+"""About a dot for each decoded pixel. More would add only time and memory."""
 _NARROWEST_SD = 0.03
 """A deterministic policy predicts points, which are drawn this wide."""
 
 
 def flight_path(gates: Sequence[Gate], history: History) -> Figure:
     """From above, coloured by speed."""
-    states, figure = np.array(history.true_states), Figure((10, 6), dpi=DPI, layout="constrained")
+    states, figure = np.array(history.true_states), sheet(10, 6, DPI, left_in=0.9, right_in=1.0, top_in=0.15)
     axes = figure.add_subplot(xlabel="x [m]", ylabel="y [m]")
     axes.set_aspect("equal", "datalim")
     dots = axes.scatter(states[:, 0], states[:, 1], 5, np.linalg.norm(states[:, 3:6], axis=1), vmin=0, linewidths=0)
@@ -36,12 +39,12 @@ def flight_path(gates: Sequence[Gate], history: History) -> Figure:
     draw_gates_and_collisions(axes, gates, history.collisions_m)
     axes.margins(0.08)
     axes.legend(frameon=False, loc="upper right")
-    figure.colorbar(dots, label="speed [m/s]", shrink=0.8)
+    figure.colorbar(dots, cax=axes.inset_axes((1.02, 0.1, 0.025, 0.8)), label="speed [m/s]")
     return figure
 
 
 def timeline(log: SteeringLog) -> Figure:
-    figure, stamps_s = Figure((10, 6), dpi=DPI, layout="constrained"), np.array(log.stamps_s)
+    figure, stamps_s = sheet(10, 6, DPI, top_in=0.45, hspace=0.08), np.array(log.stamps_s)
     speed, spread, doubt = rows = figure.subplots(3, sharex=True)
     speed.plot(stamps_s, [np.linalg.norm(each.command[:3]) for each in log.steerings], color=INK, linewidth=0.8)
     for source, colour, variances in zip(SOURCES, _SOURCE_COLOURS, log.velocity_variances().T, strict=True):
@@ -65,14 +68,13 @@ def timeline(log: SteeringLog) -> Figure:
 
 def command_densities(moments: Sequence[tuple[str, Decision, Array, Array]]) -> Figure:
     """A row for each caption, decision, and its policies' means and sds."""
-    figure = Figure((10, 0.4 + 2.0 * len(moments)), dpi=DPI, layout="constrained")
+    figure = sheet(10, 0.4 + 2.1 * len(moments), DPI, left_in=0.1, top_in=0.65, wspace=0.1, hspace=0.62)
     rows = figure.subplots(len(moments), 5, squeeze=False)
     for (picture, *plots), (caption, decision, means, sds) in zip(rows, moments, strict=True):
         steering = decision.steering
         _show(picture, decision.frame.pixels)
         picture.set_xlabel(f"{decision.frame.stamp_s:.1f} s, doubt {steering.doubt:.2f}")
-        plots[0].set_title(f"{caption}: {steering.mode.value}", loc="left", fontsize=10).set_in_layout(False)
-        picture.set_title(" ")
+        plots[0].set_title(f"{caption}: {steering.mode.value}", loc="left", fontsize=10)
         for axis, (axes, label) in enumerate(zip(plots, _COMMAND_LABELS, strict=True)):
             _draw_density(axes, means[..., axis], np.maximum(sds[..., axis], _NARROWEST_SD), steering.command[axis])
             axes.set(xlabel=label, yticks=[], ylim=(0, None))
@@ -94,10 +96,10 @@ def traversals(reader: GateReader, pixels: Array) -> Figure:
     """What the decoder draws as one latent at a time is swept, with the others as they are for one frame."""
     latents = np.tile(np.median(reader.latents(pixels), 0), (LATENTS, len(_TRAVERSED), 1))
     latents[np.arange(LATENTS), :, np.arange(LATENTS)] = _TRAVERSED
-    figure = Figure((10, 8.8), dpi=DPI, layout="constrained")
+    figure = sheet(10, 8.8, _TRAVERSAL_DPI, left_in=0.9, top_in=0.1)
     axes, side = figure.add_subplot(xlabel="the latent's value"), len(pixels) + 2
     rows = [np.pad(reader.decode(row), ((0, 0), (1, 1), (1, 1), (0, 0)), constant_values=255) for row in latents]
-    axes.imshow(np.vstack([np.hstack(list(row)) for row in rows]))
+    axes.imshow(np.vstack([np.hstack(list(row)) for row in rows]), interpolation="nearest")
     names = [f"z{index + 1}" + (f": {POSE_AXES[index]}" if index < 4 else "") for index in range(LATENTS)]
     axes.set_yticks((np.arange(LATENTS) + 0.5) * side, names)
     axes.set_xticks((np.arange(len(_TRAVERSED)) + 0.5) * side, [f"{value:.1f}" for value in _TRAVERSED])
@@ -107,7 +109,7 @@ def traversals(reader: GateReader, pixels: Array) -> Figure:
 
 def readings(reader: GateReader, views: Views) -> Figure:
     """Frames above what the decoder makes of them."""
-    figure = Figure((10, 3.2), dpi=DPI, layout="constrained")
+    figure = sheet(10, 3.1, DPI, left_in=0.1, right_in=0.1, bottom_in=0.35, wspace=0.06, hspace=0.06)
     columns = figure.subplots(2, len(views), squeeze=False).T
     for (above, below), pixels, pose in zip(columns, views.frames, views.poses, strict=True):
         reading = reader.read(pixels)

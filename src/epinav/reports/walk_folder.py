@@ -29,16 +29,8 @@ def walk_into(
     def record(tick: WalkTick) -> None:
         truth, score = tick.truth, tick.score
         log.tick(truth, tick.pose, tick.command, tick.steps.poses)
-        values = (
-            truth.stamp_s,
-            *truth.pose[:2],
-            truth.height_m,
-            truth.pose[2],
-            *tick.pose,
-            *tick.command,
-            score.uncertainty,
-        )
-        rows.writerow(np.round(values, 6).tolist())
+        true_pose = *truth.pose[:2], truth.height_m, truth.pose[2]
+        rows.writerow(np.round([truth.stamp_s, *true_pose, *tick.pose, *tick.command, score.uncertainty], 6).tolist())
         on_progress(f"{score.to_goal_m:.1f} m to go", score.walked_m / (score.walked_m + score.to_goal_m))
 
     with (
