@@ -10,6 +10,7 @@ from rosbags.highlevel import AnyReader
 
 from epinav.core.errors import InputError
 from epinav.core.grid import Grid
+from epinav.core.grid_map import read_grid_map
 from epinav.formats import grid_map, point_cloud
 from epinav.formats.bag import messages, open_bag
 from epinav.formats.transforms import TF_TYPE, Transforms
@@ -23,7 +24,7 @@ def read_bag(path: Path, options: MapOptions) -> Grid:
         topic, kind = _choose_topic(bag, options.topic)
         if kind == grid_map.TYPE:
             options.allow("a GridMap, which has its own scale and place", "topic", "layer")
-            return grid_map.read_grid_map(_last(bag, topic), options.layer or "elevation")
+            return read_grid_map(_last(bag, topic), options.layer or "elevation")
         options.allow("point clouds", "topic", "resolution", "height_range", "frame")
         tf_topics = [name for name, info in bag.topics.items() if info.msgtype == TF_TYPE]
         transforms = Transforms({name: messages(bag, name) for name in tf_topics})

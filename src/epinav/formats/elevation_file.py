@@ -140,7 +140,7 @@ def _levels(image: Image.Image) -> tuple[Array, int | None, Array]:
         levels, white = np.asarray(image), _WHITE.get(image.mode)
         if white is not None and not 0 <= levels.min() <= levels.max() <= white:
             raise InputError(f"its values run from {levels.min()} to {levels.max()}, beyond 16 bits")
-        return levels, white, levels == image.info.get("transparency")
+        return levels, white, levels == image.info.get("transparency", np.nan)
     pixels = np.asarray(image.convert("RGBA"))
     is_hole = pixels[..., 3] < 128
     if (np.ptp(pixels[..., :3], axis=2)[~is_hole] > _ROUNDING_LEVELS).any():
@@ -157,7 +157,6 @@ def _extent(rows: int, columns: int, options: MapOptions) -> Extent:
 
 
 def _known(values: Array, unknown_value: float | None) -> Array:
-    is_unknown = ~np.isfinite(values) | (values == unknown_value)
-    return np.asarray(
-        np.where(is_unknown, np.nan, np.clip(values, -1e30, 1e30) if values.itemsize > 4 else values), np.float32
-    )
+    heights = np.array(np.clip(values, -1e30, 1e30) if values.itemsize > 4 else values, np.float32)
+    heights[~np.isfinite(values) | (values == (np.nan if unknown_value is None else unknown_value))] = np.nan
+    return heights

@@ -6,9 +6,6 @@ import numpy as np
 from rosbags.typesys import get_types_from_msg
 
 from epinav.core.grid import Grid
-from epinav.core.grid_map import read_grid_map
-
-__all__ = ["TYPE", "grid_map_fields", "read_grid_map", "types"]
 
 TYPE = "grid_map_msgs/msg/GridMap"
 _ROS2_FIELDS = {

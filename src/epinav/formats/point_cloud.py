@@ -9,7 +9,8 @@ from epinav.core.elevation import check_size
 from epinav.core.errors import InputError
 from epinav.core.geometry import Array
 from epinav.core.grid import Extent, Grid
-from epinav.formats.transforms import Transforms, stamp_of
+from epinav.core.ros_message import stamp_of
+from epinav.formats.transforms import Transforms
 
 TYPE = "sensor_msgs/msg/PointCloud2"
 MAX_POINTS = 20_000_000

@@ -35,6 +35,8 @@ def filled(scans_m: Array) -> Array:
     result = scans_m.copy()
     samples, points = np.nonzero(~np.isfinite(result))
     for rank in range(1, len(_POINTS_M)):
+        if not len(samples):
+            break
         result[samples, points] = found = scans_m[samples, _NEAREST_FIRST[points, rank]]
         samples, points = samples[~np.isfinite(found)], points[~np.isfinite(found)]
     return result

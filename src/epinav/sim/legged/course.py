@@ -34,8 +34,6 @@ def course(seed: int, kinds: Sequence[str] = _OBSTACLES) -> Course:
             name = kinds[int(rng.integers(len(kinds)))]
             kind, cells = KINDS[name], (slice(*edges[lane : lane + 2]), slice(start, start + _BAND_COLUMNS))
             size = kind.safe * rng.uniform(0.7, 1) if lane == safe_lane else rng.uniform(kind.risky, kind.hardest)
-            heights_m[cells], safe[cells] = (
-                patch(name, size, edges[lane + 1] - edges[lane], _BAND_COLUMNS, rng),
-                lane == safe_lane,
-            )
+            heights_m[cells] = patch(name, size, edges[lane + 1] - edges[lane], _BAND_COLUMNS, rng)
+            safe[cells] = lane == safe_lane
     return Course(Grid(_EXTENT, heights_m), safe)
