@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Protocol
@@ -112,5 +113,8 @@ def local_fly_parts(setup: FlySetup) -> FlyParts:
     from epinav.reactive.steering import Steerer
     from epinav.sim.worlds import open_world
 
-    encoding, deciding = LatentEncoder(setup.model), Steerer(setup.model)
-    return FlyParts(open_world(setup.scenario, setup.vehicle), encoding, deciding)
+    with ExitStack() as on_failure:  # AirSim may refuse, and should not wait for the warm-up to say so
+        world = on_failure.enter_context(closing(open_world(setup.scenario, setup.vehicle)))
+        parts = FlyParts(world, LatentEncoder(setup.model), Steerer(setup.model))
+        on_failure.pop_all()
+    return parts
