@@ -1,8 +1,9 @@
-"""Time costmaps, patches and MPPI, beside pytorch-mppi on the same problem. With --data, also check real maps."""
+"""Time the largest costmap, and MPPI beside pytorch-mppi; measure shared answers. With --data, check real maps."""
 
 import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,11 @@ from epinav.core.grid import Extent, Grid
 from epinav.core.legged import HEADINGS_RAD, CostSettings, Journey, LeggedRobot
 from epinav.core.scan import take_scans
 from epinav.formats.elevation_file import MapOptions, read_elevation
+from epinav.formats.nav2_map import occupancy
 from epinav.planning.mppi import Mppi
 from epinav.sim.legged.course import course
 from epinav.sim.legged.survey import survey
 from epinav.terrain.costmap import Costmap
-from epinav.terrain.model import FootholdModel
 
 
 def seconds(work: Callable[[], object], times: int) -> float:
@@ -34,24 +35,26 @@ def tiled(seen: Grid, side: int) -> Grid:
     )
 
 
-def costmap_rows(seen: Grid) -> list[dict[str, object]]:
-    model, rng, rows = FootholdModel(), np.random.default_rng(0), []
-    Costmap(seen, model=model)
-    for side, times in ((200, 15), (2000, 1)):
-        elevation, made = tiled(seen, side), []
-        whole_s = seconds(lambda e=elevation, m=made: m.append(Costmap(e, model=model)), times)
-        window = Extent((4.0, 4.0), 0.05, 20, 20)
-        patch_s = seconds(lambda m=made, w=window: m[0].patch(Grid(w, rng.normal(0, 0.01, (20, 20)))), 15)
-        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        rows.append(
-            {
-                "Map, eight headings": f"{side} x {side}",
-                "Whole [ms]": f"{1e3 * whole_s:.0f}",
-                "A 1 m patch [ms]": f"{1e3 * patch_s:.0f}",
-                "Peak memory [MB]": f"{peak_mb:.0f}",
-            }
-        )
-    return rows
+def largest_map_row(seen: Grid) -> dict[str, object]:
+    whole_s = seconds(partial(Costmap, tiled(seen, 2000)), 1)
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {"Map, eight headings": "2000 x 2000", "Time [s]": f"{whole_s:.1f}", "Peak memory [MB]": f"{peak_mb:.0f}"}
+
+
+def sharing_rows(maps: Sequence[Grid], name: str) -> Iterator[dict[str, object]]:
+    """How far answers that neighbours share are from those of every cell."""
+    pairs = [[Costmap(each, CostSettings(every_cell=every)).layers for every in (False, True)] for each in maps]
+    measures = {
+        "Nav2's grade, of 98": lambda layers: occupancy(layers)[layers.observed],
+        "`cost`": lambda layers: layers.cost[np.isfinite(layers.cost)],
+        "`uncertainty`": lambda layers: layers.uncertainty[np.isfinite(layers.cost)],
+    }
+    for what, measure in measures.items():
+        shared, exact = (np.concatenate(list(map(measure, side))) for side in zip(*pairs, strict=True))
+        gaps = np.abs(shared - exact) if shared.dtype.kind == "i" else 100 * np.abs(shared - exact) / (1 + exact)
+        figures = {"Mean": gaps.mean(), "99%": np.quantile(gaps, 0.99), "Most": gaps.max()}
+        label = what if shared.dtype.kind == "i" else f"{what}, in % of 1 + its value"
+        yield {"Maps": name, "Gap in": label} | {key: f"{value:.3g}" for key, value in figures.items()}
 
 
 def mppi_rows(seen: Grid) -> list[dict[str, object]]:
@@ -84,6 +87,7 @@ def check_real_maps(folder: Path) -> None:
     correlation = np.corrcoef(ours.ravel(), theirs.ravel())[0, 1]
     print(f"Slope against the bag's: correlation {correlation:.3f}; median and 90% gap {gaps_deg.round(2)} degrees")
     stairs = read_elevation(folder / "real_stairs_125cm.png", MapOptions(0.04, (0, 1.25), unknown_value=0))
+    common.print_table(list(sharing_rows([stairs], "The real staircase")))
     layers = Costmap(stairs).layers
     # The floor is level to 2 cm, and lower than the first stair.
     floor = layers.observed & (layers.step_m < 0.02) & (stairs.values < 0.45)
@@ -100,11 +104,12 @@ def check_real_maps(folder: Path) -> None:
 
 
 def main() -> None:
-    options = common.parser_for(__doc__, seeds=1).parse_args()
-    seen = survey(course(options.first_seed).ground, np.random.default_rng(options.first_seed))
+    options = common.parser_for(__doc__, seeds=10).parse_args()
+    courses = [survey(course(seed).ground, np.random.default_rng(seed)) for seed in common.seeds_of(options)]
     common.print_machine()
-    common.print_table(costmap_rows(seen))
-    common.print_table(mppi_rows(seen))
+    common.print_table([largest_map_row(courses[0])])
+    common.print_table(mppi_rows(courses[0]))
+    common.print_table(list(sharing_rows(courses, f"{len(courses)} courses")))
     if options.data:
         check_real_maps(options.data / "terrain")
 

@@ -13,6 +13,7 @@ from epinav.core.grid import Extent, Grid
 from epinav.core.walk import WalkScenario
 from epinav.reports.terrain_plots import draw_costs, draw_heights
 from epinav.runs.walk import WalkResult
+from epinav.sim.legged.world import LeggedWorld
 
 _WEIGHTS = (0, 0.1, 1, 10)
 
@@ -23,7 +24,7 @@ def path_of(result: WalkResult) -> Array:
 
 def progress(seed: int, runs: int) -> Figure:
     """One course. Each run starts within 0.2 m of the same place, with its own noise in MPPI and odometry."""
-    seen = walkers.straight(seed).elevation
+    seen = LeggedWorld(WalkScenario(seed=seed)).elevation
     figure = Figure((14, 6.2), dpi=100, layout="constrained")
     for (above, below), walker in zip(figure.subplots(2, len(CHOSEN), height_ratios=(3, 2)).T, CHOSEN, strict=True):
         starts = np.random.default_rng(seed).uniform(-0.2, 0.2, (runs, 3))

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from epinav.core.geometry import Array, wrap_angle
 from epinav.core.grid import Grid
 from epinav.core.legged import CostSettings, Journey, Layers, LeggedRobot, Steps
 from epinav.core.walk import WalkScenario
+from epinav.formats.output_folder import SUMMARY_FILE
 from epinav.runs.walk import Walk, WalkResult
+from epinav.runs.walk_scorer import WalkSummary
 from epinav.runs.walk_setup import WalkParts, WalkSetup, local_walk_parts
 from epinav.sim.legged.course import course
 from epinav.terrain.costmap import Costmap
@@ -42,21 +45,23 @@ def walk(setup: WalkSetup, parts: WalkParts | None = None) -> WalkResult | None:
         return None
 
 
-def straight(seed: int) -> WalkResult | None:
-    """Head for the goal, whatever is in the way."""
-    setup = Walker("straight", "obstacle").setup(WalkScenario(seed=seed))
-    return walk(setup, dataclasses.replace(local_walk_parts(setup), planner=_Beeline))
+def straight(setup: WalkSetup, folder: Path) -> WalkSummary:
+    """Head for the goal, whatever is in the way. Nearly all fail, so a campaign keeps only their summaries."""
+    summary = Walk(setup, dataclasses.replace(local_walk_parts(setup), planner=_Beeline)).run().summary
+    (folder / SUMMARY_FILE).write_text(summary.model_dump_json(), encoding="utf-8")
+    return summary
 
 
-def told_the_safe_lanes(seed: int) -> WalkResult | None:
-    """If this walk arrives, the course has a safe route."""
+def has_safe_route(seed: int) -> bool:
+    """Whether a walker that is told the safe lanes arrives."""
 
     def costmap(elevation: Grid, settings: CostSettings) -> Layers:
         lanes = Grid(elevation.extent, np.where(course(seed).safe, 0.0, np.nan))
         return Costmap(lanes, dataclasses.replace(settings, robot=LeggedRobot(0.8, 0.7))).layers
 
     setup = Walker("oracle", "obstacle").setup(WalkScenario(seed=seed))
-    return walk(setup, dataclasses.replace(local_walk_parts(setup), costmap=costmap))
+    result = walk(setup, dataclasses.replace(local_walk_parts(setup), costmap=costmap))
+    return result is not None and result.summary.reached
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,16 @@ Only courses on which a walker that is told the safe lanes arrives are counted. 
 settings is walked: give it seeds under 1000.
 """
 
+import argparse
 import itertools
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 
 from benchmarks import common, walkers
+from benchmarks.campaigns import by_method
 from benchmarks.walkers import Walker
+from epinav.campaign.trial import Trial, bare_if_clean
 from epinav.core.walk import WalkScenario
 from epinav.runs.walk_scorer import WalkSummary
 
@@ -28,13 +31,21 @@ _GRID = (
 Outcomes = list[WalkSummary | None]
 
 
-def cross(chosen: tuple[Walker, ...], seed: int) -> Outcomes | None:
-    """A summary for each walker and then for walking straight, or None if the course has no proven safe route."""
-    proof = walkers.told_the_safe_lanes(seed)
-    if proof is None or not proof.summary.reached:
-        return None
-    results = [*(walkers.walk(walker.setup(WalkScenario(seed=seed))) for walker in chosen), walkers.straight(seed)]
-    return [result and result.summary for result in results]
+def safe_seeds(options: argparse.Namespace) -> list[int]:
+    seeds, next_seed = [], options.first_seed
+    while missing := options.seeds - len(seeds):
+        tried, next_seed = range(next_seed, next_seed + missing), next_seed + missing
+        seeds += itertools.compress(tried, common.in_parallel(walkers.has_safe_route, tried, options.workers))
+    print(f"{len(seeds)} courses with a safe route, of seeds {options.first_seed} to {next_seed - 1}")
+    return seeds
+
+
+def trials_of(seed: int, tune: bool) -> Iterator[Trial]:
+    scenario = WalkScenario(seed=seed)
+    for w in _GRID if tune else CHOSEN + _ALSO:
+        name = f"{w.name}, {w.weight:g}, {w.max_step_m} m, {w.max_slope_deg:.0f} deg" if tune else w.name
+        yield Trial(name, "", w.setup(scenario), bare_if_clean)
+    yield Trial("straight", "", Walker("straight", "obstacle").setup(scenario), walkers.straight)
 
 
 def row_of(name: str, walks: Outcomes, ours: Outcomes) -> dict[str, object]:
@@ -68,17 +79,10 @@ def main() -> None:
     parser = common.parser_for(__doc__, seeds=100)
     parser.add_argument("--tune", action="store_true", help="walk the whole grid of settings")
     options = parser.parse_args()
-    chosen, courses, next_seed = _GRID if options.tune else CHOSEN + _ALSO, [], options.first_seed
-    while missing := options.seeds - len(courses):
-        seeds, next_seed = range(next_seed, next_seed + missing), next_seed + missing
-        courses += filter(None, common.in_parallel(partial(cross, chosen), seeds, options.workers))
-    print(f"{len(courses)} courses with a safe route, of seeds {options.first_seed} to {next_seed - 1}")
-    names = [
-        f"{w.name}, {w.weight:g}, {w.max_step_m} m, {w.max_slope_deg:.0f} deg" if options.tune else w.name
-        for w in chosen
-    ]
-    columns = [list(column) for column in zip(*courses, strict=True)]
-    common.print_table([row_of(n, c, columns[0]) for n, c in zip([*names, "straight"], columns, strict=True)])
+    trials = [trial for seed in safe_seeds(options) for trial in trials_of(seed, options.tune)]
+    groups = by_method("walks", trials, options)
+    walks = {name: [outcome.summary for outcome in group] for name, group in groups.items()}
+    common.print_table([row_of(name, each, walks[trials[0].method]) for name, each in walks.items()])
 
 
 if __name__ == "__main__":

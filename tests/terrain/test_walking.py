@@ -62,10 +62,11 @@ def test_stability_margin_of_a_rectangle():
     assert np.allclose(stability_margins_m(feet_m, np.array([[0, 0], [0.17, 0], [0, 0.15]])), [0.1, 0.03, -0.05])
 
 
-def test_planning_arrives_where_walking_straight_does_not():
+def test_planning_arrives_where_walking_straight_does_not(tmp_path):
     planned = [walkers.walk(walkers.Walker("ours").setup(walkers.WalkScenario(seed=seed))) for seed in range(5)]
     assert sum(result.summary.reached for result in planned) >= 4
-    assert sum(walkers.straight(seed).summary.reached for seed in range(5)) <= 2
+    setups = [walkers.Walker("straight", "obstacle").setup(walkers.WalkScenario(seed=seed)) for seed in range(5)]
+    assert sum(walkers.straight(setup, tmp_path).reached for setup in setups) <= 2
 
 
 def test_a_walk_on_a_users_map_leaves_a_whole_run_folder(capsys, tmp_path):
