@@ -37,6 +37,7 @@ class Costmap:
         self.settings, self.model = settings or CostSettings(), model or FootholdModel()
         extent, shape = elevation.extent, elevation.values.shape
         self.elevation, self._filled_m = Grid(extent, with_nan(elevation.values)), np.zeros(shape, np.float32)
+        # A cell's layers depend on heights within `_reach`, and its cost on layers within `_spread`.
         self._spread = costs.reach_cells(extent.resolution_m) + thinning.REACH_CELLS
         self._reach = reach_cells(self.model, extent.resolution_m, self.settings.robot)
         volumes = (np.zeros((len(self.settings.commands), len(HEADINGS_RAD), *shape), np.float32) for _ in range(3))

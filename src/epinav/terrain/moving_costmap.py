@@ -68,7 +68,7 @@ class MovingCostmap:
     def _learned(self, extent: Extent, filled_m: Array, layers: dict[str, Array]) -> Array:
         barred, resolution_m, manifest = layers["barred"], extent.resolution_m, self._model.manifest
         stand_ins = thinning.stand_ins(thinning.corner_cell(extent), barred, resolution_m, self._every_cell)
-        cells, places = thinning.distinct(stand_ins, wanted=~barred.all(0))
+        cells, places = thinning.distinct(stand_ins, wanted=np.asarray(~barred.all(0)))
         uncertainty_m, scatter_m = self._answers(extent, filled_m, cells)[:, None]
         in_view = shape_layers.obstacle_in_view(layers, resolution_m).reshape(len(HEADINGS_RAD), -1)[:, cells]
         uncertainty = uncertainty_m / np.float32(manifest.threshold_m)

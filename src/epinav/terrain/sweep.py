@@ -12,7 +12,7 @@ from epinav.core.scan import SCAN_POINTS_M, to_world
 from epinav.terrain.ensemble import Stack, outputs_of, summarise
 
 _CELLS_PER_TASK, _MOST_THREADS = 250, 8
-"""Rows of a power of two would evict each other from the cache."""
+"""With a power of two cells, a batch's rows would evict each other from the cache."""
 
 
 def reach_cells(members: Stack, resolution_m: float) -> int:
