@@ -43,7 +43,7 @@ def largest_map_row(seen: Grid) -> dict[str, object]:
 
 def sharing_rows(maps: Sequence[Grid], name: str) -> Iterator[dict[str, object]]:
     """How far answers that neighbours share are from those of every cell."""
-    pairs = [[Costmap(each, CostSettings(every_cell=every)).layers for every in (False, True)] for each in maps]
+    pairs = [[Costmap(each, CostSettings(quick=quick)).layers for quick in (True, False)] for each in maps]
     measures = {
         "Nav2's grade, of 98": lambda layers: occupancy(layers)[layers.observed],
         "`cost`": lambda layers: layers.cost[np.isfinite(layers.cost)],

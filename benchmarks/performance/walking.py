@@ -197,12 +197,13 @@ def rpc(name, sizes, remote, local, inputs=write_maps, service="costmap"):
 
 
 CASES = [
-    Case("`epinav costmap`", MAPS, costmap_command(), {"`--every-cell`": costmap_command("--every-cell")}, write_maps),
+    Case("`epinav costmap`", MAPS, costmap_command(), inputs=write_maps),
+    Case("`epinav costmap --quick`", MAPS, costmap_command("--quick"), {"every cell": costmap_command()}, write_maps),
     Case("`epinav walk`", WALKS, walk_command(), {"height variance": walk_command("--cost", "roughness")}, write_path),
     Case("`epinav walk --remote`", WALKS, walk_command(remote=True), {"local": walk_command()}, write_path, _WALKED),
     Case("`read_elevation`, a PNG", MAPS, read_image, {"Pillow, with no checks": decode_image}, write_maps),
-    Case("`Costmap`", MAPS, whole_costmap, {"PyTorch, the model alone at every cell": torch_sweep}, write_maps),
-    Case("`Costmap`, `every_cell`", MAPS, partial(whole_costmap, every_cell=True), inputs=write_maps),
+    Case("`Costmap`", MAPS, whole_costmap, {"PyTorch, the model alone": torch_sweep}, write_maps),
+    Case("`Costmap`, `quick`", MAPS, partial(whole_costmap, quick=True), {"every cell": whole_costmap}, write_maps),
     Case("`Costmap.patch`, 1 m", MAPS, patch_costmap, {"a new `Costmap`": whole_costmap}, write_maps),
     Case("`MovingCostmap.update`", MAPS, moving_costmap, {"a new `Costmap`": whole_costmap}, write_maps),
     Case(

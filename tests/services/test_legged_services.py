@@ -66,7 +66,7 @@ def test_a_patch_taken_by_one_replica_shows_in_anothers_costs(redis_server):
 
 
 def test_layers_too_large_for_one_message_come_in_few(servers, monkeypatch):
-    ground, settings, calls = level(), CostSettings(every_cell=True), []
+    ground, settings, calls = level(), CostSettings(quick=True), []
     ground.values[:, 50] = 0.06
     monkeypatch.setattr(grids, "_ROOM_BYTES", 40 * ground.values.size)
     with CostmapClient(servers["costmap"].address) as client:

@@ -41,7 +41,7 @@ def test_flat_ground_costs_nothing_and_gives_no_nan(cost, altitude_m):
 def test_the_map_holds_what_the_model_says_of_a_scan_there(rough, name):
     ground, model, command = Grid(rough.extent, np.nan_to_num(rough.values)), FootholdModel(name), (0.4, 0.0, 0.2)
     layers, rng = (
-        Costmap(ground, CostSettings(((0.6, 0, 0), command), every_cell=True), model).layers,
+        Costmap(ground, CostSettings(((0.6, 0, 0), command)), model).layers,
         np.random.default_rng(1),
     )
     cells, headings = rng.integers(ground.values.size, size=50), rng.integers(8, size=50)
@@ -52,7 +52,7 @@ def test_the_map_holds_what_the_model_says_of_a_scan_there(rough, name):
 
 
 def test_shared_answers_change_costs_little_and_bar_the_same_poses(rough):
-    shared, exact = (Costmap(rough, CostSettings(every_cell=every)).layers for every in (False, True))
+    shared, exact = (Costmap(rough, CostSettings(quick=quick)).layers for quick in (True, False))
     assert np.array_equal(np.isinf(shared.cost), np.isinf(exact.cost))
     assert 0 < np.abs(occupancy(shared) - occupancy(exact)).mean() < 1
     assert 0.19 < np.isclose(shared.uncertainty, exact.uncertainty, rtol=1e-4).mean() < 0.4

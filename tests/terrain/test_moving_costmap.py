@@ -31,8 +31,8 @@ def afresh(elevation, **options):
 @pytest.mark.parametrize("cost", COSTS)
 @pytest.mark.parametrize("every_cell", [False, True])
 def test_it_is_the_whole_costmap(world_m, cost, every_cell):
-    elevation, settings = window(world_m, 10, 40), CostSettings(((0.7, 0.1, 0.4),), cost, every_cell=every_cell)
-    moving = MovingCostmap(settings, MODEL).update(elevation).values
+    elevation, settings = window(world_m, 10, 40), CostSettings(((0.7, 0.1, 0.4),), cost, quick=not every_cell)
+    moving = MovingCostmap(settings, MODEL, every_cell).update(elevation).values
     gaps = np.abs(moving - occupancy(Costmap(elevation, settings, MODEL).layers))[np.isfinite(elevation.values)]
     assert gaps.max() <= 1 and gaps.mean() < 0.001
 

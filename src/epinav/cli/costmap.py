@@ -33,8 +33,8 @@ def costmap(
     ] = None,
     cost: options.Cost = "epistemic",
     weight: options.Weight = 1.0,
-    every_cell: Annotated[
-        bool, typer.Option("--every-cell", help="Run the model at every cell, not at one in five. It takes longer.")
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Run the model at one cell in five, and let neighbours share it.")
     ] = False,
     robot: options.Robot = "go1",
     model: options.FootholdModelName = "broad",
@@ -53,7 +53,7 @@ def costmap(
 
     if heading is not None and heading % 45:
         raise InputError(f"--heading must be a multiple of 45 degrees, got {heading}")
-    settings = CostSettings((velocity,), cost, weight, read_robot(robot), every_cell)
+    settings = CostSettings((velocity,), cost, weight, read_robot(robot), quick)
     paths = _free_paths(out, elevation_map, overwrite)
     with progress() as show:
         show("Reading the map", 0)

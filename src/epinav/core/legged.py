@@ -56,14 +56,14 @@ class CostSettings:
         commands: Forward speed, left speed and yaw rate. Each gets costs of its own.
         cost: One of `COSTS`: the foothold model's, height variance, or only what is past the robot's limits.
         weight: Of the model's uncertainty, or of the height variance.
-        every_cell: Run the model at every cell. By default, cells of 0.06 m or less share an answer among five.
+        quick: Let cells of 0.06 m or less share an answer of the model among five, in a third of the time.
     """
 
     commands: tuple[tuple[float, float, float], ...] = ((0.5, 0.0, 0.0),)
     cost: str = "epistemic"
     weight: float = 1.0
     robot: LeggedRobot = field(default_factory=LeggedRobot)
-    every_cell: bool = False
+    quick: bool = False
 
     def __post_init__(self) -> None:
         if self.cost not in COSTS:
@@ -86,7 +86,7 @@ class Layers:
         cost: For the robot centred on the cell: 0 on plain ground, and 1 where a second counts as about two.
             Infinite where its footprint would meet an obstacle, a void or the map's edge. Never NaN.
         uncertainty: The foothold model's epistemic sd over its threshold, so above 1 is unfamiliar.
-            Zero with a baseline cost. It may be a neighbour's: see `CostSettings.every_cell`.
+            Zero with a baseline cost.
         scatter_m: Its aleatoric sd, likewise.
         slope_rad: Of the plane through the cells within 0.05 m, or the nearest eight.
         step_m: The largest difference in height within 0.1 m, or across the unknown cells beside it.

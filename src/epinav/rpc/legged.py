@@ -41,7 +41,7 @@ def write_settings(settings: CostSettings) -> terrain_pb2.CostSettings:
         kind=_KINDS[settings.cost],
         weight=settings.weight,
         robot=dataclasses.asdict(settings.robot),
-        every_cell=settings.every_cell,
+        quick=settings.quick,
     )
 
 
@@ -50,7 +50,7 @@ def read_settings(message: terrain_pb2.CostSettings) -> CostSettings:
     cost = names.get(message.kind, str(message.kind)) if message.kind else COSTS[0]
     commands = tuple((vx, vy, wz) for vx, vy, wz in read_velocities(message.commands).tolist())
     weight = message.weight if message.HasField("weight") else 1.0
-    return CostSettings(commands, cost, weight, LeggedRobot(**set_fields(message.robot)), message.every_cell)
+    return CostSettings(commands, cost, weight, LeggedRobot(**set_fields(message.robot)), message.quick)
 
 
 def write_journey(journey: Journey) -> planner_pb2.Journey:

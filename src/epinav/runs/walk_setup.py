@@ -33,7 +33,7 @@ class WalkSetup:
 
     @property
     def settings(self) -> CostSettings:
-        return CostSettings(self.robot.gaits, self.cost, self.weight, self.robot, every_cell=True)
+        return CostSettings(self.robot.gaits, self.cost, self.weight, self.robot)
 
     def describe(self) -> dict[str, str | int | float]:
         terrain = self.scenario.terrain

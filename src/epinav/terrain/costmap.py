@@ -99,7 +99,7 @@ class Costmap:
     def _model_layers(self, window: Window, barred: Array, obstacle_in_view: Array) -> dict[str, Array]:
         extent, settings, manifest, reach = self.elevation.extent, self.settings, self.model.manifest, self._reach
         corner = thinning.corner_cell(extent) + [side.start for side in window]
-        cells, places = thinning.distinct(thinning.stand_ins(corner, barred, extent.resolution_m, settings.every_cell))
+        cells, places = thinning.distinct(thinning.stand_ins(corner, barred, extent.resolution_m, not settings.quick))
         context = self._grown(window, reach)
         margins = [(reach - a.start + b.start, reach + a.stop - b.stop) for a, b in zip(window, context, strict=True)]
         heights_m, commands = np.pad(self._filled_m[context], margins, mode="edge"), np.array(settings.commands)

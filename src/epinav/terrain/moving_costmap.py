@@ -33,7 +33,7 @@ class MovingCostmap:
     """Belongs to one thread. Each answer depends on that map alone: earlier maps only save work.
 
     Args:
-        every_cell: Sets `CostSettings.every_cell`.
+        every_cell: Without it, a moving map is always `CostSettings.quick`.
 
     Attributes:
         cells_computed: At how many cells the last update ran the model.
@@ -43,7 +43,7 @@ class MovingCostmap:
         if len(settings.commands) != 1:
             raise InputError(f"an occupancy grid is for one command, got {len(settings.commands)}")
         self.cells_computed = 0
-        self._settings, self._model, self._every_cell = settings, model, every_cell or settings.every_cell
+        self._settings, self._model, self._every_cell = settings, model, every_cell
         self._kept: _Kept | None = None
 
     @property

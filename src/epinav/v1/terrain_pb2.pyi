@@ -54,15 +54,15 @@ class LeggedRobot(_message.Message):
     def __init__(self, length_m: _Optional[float] = ..., width_m: _Optional[float] = ..., max_step_m: _Optional[float] = ..., max_slope_rad: _Optional[float] = ..., max_speed_mps: _Optional[float] = ..., max_yaw_rate_radps: _Optional[float] = ...) -> None: ...
 
 class CostSettings(_message.Message):
-    __slots__ = ("commands", "kind", "weight", "robot", "every_cell")
+    __slots__ = ("commands", "kind", "weight", "robot", "quick")
     COMMANDS_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
     ROBOT_FIELD_NUMBER: _ClassVar[int]
-    EVERY_CELL_FIELD_NUMBER: _ClassVar[int]
+    QUICK_FIELD_NUMBER: _ClassVar[int]
     commands: _containers.RepeatedCompositeFieldContainer[Velocity]
     kind: CostKind
     weight: float
     robot: LeggedRobot
-    every_cell: bool
-    def __init__(self, commands: _Optional[_Iterable[_Union[Velocity, _Mapping]]] = ..., kind: _Optional[_Union[CostKind, str]] = ..., weight: _Optional[float] = ..., robot: _Optional[_Union[LeggedRobot, _Mapping]] = ..., every_cell: bool = ...) -> None: ...
+    quick: bool
+    def __init__(self, commands: _Optional[_Iterable[_Union[Velocity, _Mapping]]] = ..., kind: _Optional[_Union[CostKind, str]] = ..., weight: _Optional[float] = ..., robot: _Optional[_Union[LeggedRobot, _Mapping]] = ..., quick: bool = ...) -> None: ...
