@@ -94,9 +94,10 @@ class Rows:
 def cost_functions(spheres: int) -> tuple[Function, Function]:
     """Of one sample: its cost; and its residuals with their Jacobian."""
     inputs = symbols(PIECE_SIZE, PLACE_SIZE, 1, 1, len(Limits._fields), len(Window._fields), 4 * spheres)
-    limits, window = Limits(*casadi.vertsplit(inputs[4])), Window(*casadi.vertsplit(inputs[5]))
-    residuals = sample_residuals(*inputs[:4], limits, window, casadi.reshape(inputs[6], 4, spheres).T)
-    jacobian = casadi.jacobian(residuals, inputs[0])
+    variables, place, share, braking, limits, window, keep_outs = inputs
+    limits, window = Limits(*casadi.vertsplit(limits)), Window(*casadi.vertsplit(window))
+    residuals = sample_residuals(variables, place, share, braking, limits, window, keep_outs.reshape((4, spheres)).T)
+    jacobian = casadi.jacobian(residuals, variables)
     return function_of(inputs, [casadi.sumsqr(residuals)]), function_of(inputs, [residuals, jacobian])
 
 

@@ -24,7 +24,8 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 def _png_uri(picture: Figure | Array) -> str:
     buffer = io.BytesIO()
     if isinstance(picture, Figure):
-        FigureCanvasAgg(picture).print_png(buffer, pil_kwargs={"compress_level": 3})  # savefig would draw it twice
+        canvas: Any = FigureCanvasAgg(picture)  # savefig would draw it twice
+        canvas.print_png(buffer, pil_kwargs={"compress_level": 3})
     else:
         Image.fromarray(picture.squeeze(-1) if picture.shape[-1] == 1 else picture).save(buffer, "png")
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
