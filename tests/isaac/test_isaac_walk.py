@@ -93,3 +93,10 @@ def test_a_reset_ends_the_walk(bridge, capsys, tmp_path, terminated, status, end
 )
 def test_what_isaac_decides_is_refused(bridge, capsys, options, cause):
     assert cause in refusal(capsys, "walk", "--sim", f"isaac://{bridge}", *options.split())
+
+
+def test_steps_too_far_apart_for_footfalls_are_refused(bridge, capsys, tmp_path):
+    stand_in = StandIn(yard(), 3, scanner_m=(1.6, 1.0, 0.1, 0.0))
+    stand_in.env.step_dt = 0.05
+    with streaming(stand_in, bridge, speed=10):
+        assert "0.05 s apart" in refusal(capsys, "collect", "--sim", f"isaac://{bridge}?env=1", "--out", tmp_path)

@@ -1,6 +1,7 @@
 """Foothold training data from a robot that a publisher streams, whatever drives it."""
 
 import secrets
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from epinav.core.stop import Stop
 from epinav.formats.foothold_log import read_logs, write_log
 from epinav.runs.scan_map import ScanMap
 from epinav.runs.streamed_walk import Sensed, Senses
+from epinav.runs.stride_finder import LONGEST_GAP_S
 
 _STRETCH_S, _MARGIN_M, _LEAST_SCANNED = 10.0, 2.0, 0.9
+_STEPS_TO_JUDGE = 50
 
 
 def collect_footholds(
@@ -34,10 +37,13 @@ def collect_footholds(
 
 
 def _stretches(source: SourceClient, stop: Stop) -> Iterator[list[Sensed]]:
-    first, stretch = None, list[Sensed]()
+    first, stretch, stamps_s = None, list[Sensed](), deque[float](maxlen=_STEPS_TO_JUDGE)
     for state in (state for feed in source for state in feed.states):
         if state.feet_m is None or state.command is None:
             raise InputError("the source sends no feet, or no command: give the publisher a contact sensor")
+        stamps_s.append(state.stamp_s)
+        if len(stamps_s) == _STEPS_TO_JUDGE and (step_s := np.diff(stamps_s).min()) > LONGEST_GAP_S - 1e-6:
+            raise InputError(f"the source's steps are {step_s:.3g} s apart; footfalls need under {LONGEST_GAP_S:g} s")
         if first is None or state.episode != first.episode or not 0 <= state.stamp_s - first.stamp_s < _STRETCH_S:
             yield from [stretch] * bool(stretch)
             first, senses, stretch = state, Senses(state), []

@@ -8,7 +8,7 @@ from epinav.core.footholds import Stride
 from epinav.core.geometry import Array
 
 _TOUCH_N, _FOOT_RADIUS_M = 5.0, 0.023
-_SHORTEST_SWING_S, _LONGEST_STRIDE_S, _LONGEST_GAP_S = 0.05, 1.0, 0.05
+_SHORTEST_SWING_S, _LONGEST_STRIDE_S, LONGEST_GAP_S = 0.05, 1.0, 0.05
 
 
 class StrideFinder:
@@ -22,7 +22,7 @@ class StrideFinder:
 
     def add(self, stamp_s: float, pose: Array, command: Array, feet_m: Array, forces_n: Array) -> list[Stride]:
         """Returns those that this step completed."""
-        if self._past and not 0 < stamp_s - self._past[-1][0] < _LONGEST_GAP_S:  # a touchdown may have been missed
+        if self._past and not 0 < stamp_s - self._past[-1][0] < LONGEST_GAP_S:  # a touchdown may have been missed
             self._down_s[:], self._open = np.inf, []
             self._landings.clear()
         self._past.append((stamp_s, pose, command))
