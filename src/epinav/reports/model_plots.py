@@ -14,6 +14,7 @@ from epinav.models.folder import DATA_FILE, Model
 from epinav.perception.novelty import Novelty, PoseMetric
 from epinav.perception.verdict import Assessment
 from epinav.reports.plots import DPI, INK
+from epinav.reports.sheet import sheet
 
 _CELLS, _MOST_DOTS, _BINS, _LEAST_IN_BIN = 140, 3000, 10, 15
 _MARGIN = 0.2
@@ -25,8 +26,7 @@ def unit_of(model: Model, index: int) -> str:
 
 def calibration(assessment: Assessment) -> Figure:
     """Coverage at every level, and real against claimed error from the surest images to the least sure."""
-    figure = Figure((10, 4.2), dpi=DPI)
-    figure.subplots_adjust(0.065, 0.12, 0.98, 0.92, wspace=0.24)  # a layout engine would draw everything twice
+    figure = sheet(10, 4.2, DPI, wspace=0.24)
     coverage, reliability = figure.subplots(1, 2)
     levels = np.linspace(0.02, 0.99, 40)
     held = np.array([assessment.coverage(level) for level in levels])

@@ -15,6 +15,7 @@ from epinav.core.grid import Extent, Grid
 from epinav.core.track import GATE_BAR_M, Gate, Landmark
 from epinav.models.field_slice import position_sd_slice, range_corners_m
 from epinav.models.folder import Model
+from epinav.reports.sheet import sheet
 from epinav.runs.parts import FieldSlicer
 from epinav.runs.scorer import History
 
@@ -59,8 +60,7 @@ def blind_spots(model: Model) -> Figure:
 
 
 def error_bands(history: History) -> Figure:
-    figure = Figure((10, 5.2), dpi=DPI)
-    figure.subplots_adjust(0.08, 0.1, 0.99, 0.92, hspace=0.08)
+    figure = sheet(10, 5.2, DPI, left_in=0.8, top_in=0.42, hspace=0.08)
     stamps_s, errors_m = np.array(history.stamps_s), history.errors_m()
     bands_m = 3 * np.sqrt(np.diagonal(np.array(history.covariances), axis1=1, axis2=2))
     edges_s = stamps_s[

@@ -9,6 +9,7 @@ from epinav.replay.consistency import BAD_NIS, series_of
 from epinav.replay.run import Replay
 from epinav.replay.scoring import Score
 from epinav.reports.plots import ACCENT, DPI, INK
+from epinav.reports.sheet import sheet
 
 _MOST_POINTS = 5000
 _BAD, _FAINT = "#c4122f", "#9aa4b0"
@@ -36,8 +37,7 @@ def innovations(result: Replay) -> Figure | None:
 
 def from_above(result: Replay, scored: Score | None) -> Figure:
     """A filter that ran away is cut off at the edge of what was measured, and shown whole in a second panel."""
-    figure = Figure((10, 6), dpi=DPI)
-    figure.subplots_adjust(0.085, 0.085, 0.985, 0.89, wspace=0.22)
+    figure = sheet(10, 6, DPI, left_in=0.85, top_in=0.66, wspace=0.22)
     path_m = _few(result.estimates.positions_m)[:, :2]
     measured = [track.positions_m[:, :2] for track in (result.log.poses, scored and scored.truth) if track]
     measured_m = np.concatenate(measured or [path_m])
@@ -87,10 +87,8 @@ def _few(values: Array) -> Array:
 
 
 def _stacked(count: int, each_inches: float) -> tuple[Figure, Array]:
-    """Rows that share a time axis. The margins are fixed: a layout engine would draw everything twice."""
-    height = 0.9 + each_inches * count
-    figure = Figure((10, height), dpi=DPI)
-    figure.subplots_adjust(0.085, 0.5 / height, 0.985, 1 - 0.4 / height, hspace=0.1)
+    """Rows that share a time axis."""
+    figure = sheet(10, 0.9 + each_inches * count, DPI, left_in=0.85, top_in=0.4, hspace=0.1)
     return figure, figure.subplots(count, sharex=True, squeeze=False)[:, 0]
 
 
