@@ -46,3 +46,19 @@ def test_more_courses_on_the_same_seeds_do_not_narrow_an_interval():
     outcomes = [outcome(course, seed) for course in "abc" for seed in range(4)]
     together, alone, *_ = rows_of([each.trial for each in outcomes], outcomes)
     assert (together.runs, together.figures) == (12, alone.figures)
+
+
+def test_failing_the_long_course_does_not_make_a_method_quick():
+    def outcome(method, course, seed):
+        trial = SimpleNamespace(method=method, course=course, seed=seed, setup=SimpleNamespace(kind="race"))
+        figures = {"gates_passed": 1, "collisions": 0, "mean_error_m": 10.0**-seed, "nees": 1.0}
+        summary = SimpleNamespace(is_clean=(method, course) != ("blind", 9), race_time_s=course, **figures)
+        return Outcome(trial, None, summary, "", "")
+
+    outcomes = [outcome(method, course, seed) for method in ("ours", "blind") for course in (1, 9) for seed in (0, 1)]
+    for each in outcomes:
+        each.trial.course = str(each.trial.course)
+    ours, blind, *_ = rows_of([each.trial for each in outcomes], outcomes)
+    assert ours.figures["race_time_s"].value == 5
+    assert "race_time_s" not in blind.figures
+    assert blind.figures["mean_error_m"].low == 0

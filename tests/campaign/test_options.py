@@ -79,3 +79,21 @@ def test_an_absent_cluster_is_named(capsys, tmp_path):
     needs(importlib.util.find_spec("ray"), "the ray extra")
     assert main(["campaign", "fly", "--ray", f"127.0.0.1:{free_port()}", "--out", str(tmp_path)]) == 1
     assert "no Ray cluster answers" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("folder", [".", "elsewhere"])
+def test_a_run_is_named_for_modules_that_its_noise_model_imports_late(tmp_path, monkeypatch, folder):
+    package = tmp_path / folder / f"late_{len(folder)}"
+    package.mkdir(parents=True)
+    (package / "noise.py").write_text(
+        "from epinav.filtering.noise_models import CalibratedNoise\n"
+        "class Noise(CalibratedNoise):\n    def read(self, frame, sighting):\n        from . import knob\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(package.parent)
+    names = []
+    for knob, unrelated in ((1, 1), (1, 2), (2, 2)):
+        (package / "knob.py").write_text(f"K = {knob}\n")
+        (package / "unrelated.py").write_text(f"K = {unrelated}\n")
+        names += run_names(trials_of("race", ["--filter", f"{package.name}.noise:Noise"], [], range(1))).values()
+    assert names[0] == names[1] != names[2]

@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from epinav.campaign.identity import code_digest, own_modules
+from epinav.campaign.identity import code_digest
+from epinav.campaign.own_modules import own_modules
 from epinav.campaign.parcel import Files, model_files, pack, unpack
 from epinav.campaign.workers import ATTEMPTS, KILLED, POLL_S, Crash, Result, attempt
 from epinav.core.errors import EpinavError, InputError, UnavailableError

@@ -121,31 +121,34 @@ def rows_of(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Row]:
         here = [outcome for outcome in outcomes if outcome.trial.course in included]
         groups = [[outcome for outcome in here if outcome.trial.method == method] for method in methods]
         rows += [
-            _row(name, method, figures, group, [] if group is groups[0] else groups[0])
+            _row(name, len(included), method, figures, group, [] if group is groups[0] else groups[0])
             for method, group in zip(methods, groups, strict=True)
         ]
     return rows
 
 
-def _row(course: str, method: str, figures: Sequence[Figure], group: list[Outcome], first: list[Outcome]) -> Row:
+def _row(
+    course: str, courses: int, method: str, figures: Sequence[Figure], group: list[Outcome], first: list[Outcome]
+) -> Row:
     row = Row(course=course, method=method, runs=len(group), figures={}, differences={})
     for figure in figures:
         values, references, is_share = _values(figure, group), _values(figure, first), figure.field == CLEAN
         differences = {key: value - references[key] for key, value in values.items() if key in references}
-        if values:
-            row.figures[figure.field] = (intervals.share if is_share else intervals.mean)(_by_seed(values))
+        # A method that finished only the short course must not look quick.
+        if whole := _by_seed(values, courses):
+            row.figures[figure.field] = intervals.share(whole) if is_share else intervals.mean(whole, least=0)
         if differences:
             interval = intervals.share_difference if is_share else intervals.mean
             row.differences[figure.field] = interval(_by_seed(differences))
     return row
 
 
-def _by_seed(values: Mapping[tuple[str, int], float]) -> list[float]:
+def _by_seed(values: Mapping[tuple[str, int], float], least_courses: int = 1) -> list[float]:
     """A seed has one scenery and one noise on every course, so its runs are one sample and not several."""
     seeds = defaultdict(list)
     for (_, seed), value in values.items():
         seeds[seed].append(value)
-    return [statistics.fmean(each) for each in seeds.values()]
+    return [statistics.fmean(each) for each in seeds.values() if len(each) >= least_courses]
 
 
 def _values(figure: Figure, group: list[Outcome]) -> dict[tuple[str, int], float]:

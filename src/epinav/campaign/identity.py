@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import epinav
+from epinav.campaign.own_modules import own_modules
 from epinav.campaign.trial import Trial, as_the_command, bare_if_clean
 from epinav.models.bundle import Bundle
 from epinav.runs.noise_choice import BUILT_IN, named_noise
@@ -23,7 +24,7 @@ def run_names(trials: Sequence[Trial]) -> dict[Trial, str]:
     for name, model in {setup.filter: setup.model for setup in races if setup.filter not in BUILT_IN}.items():
         named_noise(name, model)  # refuses an unknown one, and imports the user's modules
     digests = Digests()
-    modules = digests.of(own_modules())
+    modules = digests.of(own_modules({setup.filter.partition(":")[0] for setup in races if ":" in setup.filter}))
 
     def name_of(trial: Trial) -> str:
         has_own_code = trial.run not in (as_the_command, bare_if_clean) or ":" in getattr(trial.setup, "filter", "")
@@ -42,17 +43,6 @@ def code_digest() -> str:
 @cache
 def _source_digest(module: str) -> str:
     return Digests().of(inspect.getsource(sys.modules[module]))
-
-
-def own_modules() -> dict[str, bytes]:
-    """The source of each module that has been imported from the working folder, by its path there."""
-    here, files = Path.cwd(), {}
-    for name, module in sys.modules.copy().items():
-        stem, source = name.replace(".", "/"), getattr(module, "__dict__", {}).get("__file__")
-        for relative in (f"{stem}.py", f"{stem}/__init__.py"):
-            if source == str(here / relative) and name.partition(".")[0] != "epinav":
-                files[relative] = (here / relative).read_bytes()
-    return files
 
 
 class Digests:

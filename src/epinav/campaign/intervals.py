@@ -23,13 +23,13 @@ class Estimate(BaseModel):
         return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
 
 
-def mean(values: Sequence[float]) -> Estimate:
-    """Student's interval."""
+def mean(values: Sequence[float], least: float = -math.inf) -> Estimate:
+    """Student's interval, of something that cannot be under `least`."""
     count, centre = len(values), float(np.mean(values))
     if count < 2:
         return Estimate(value=centre, low=None, high=None, count=count)
     half = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1)) / math.sqrt(count)
-    return Estimate(value=centre, low=centre - half, high=centre + half, count=count)
+    return Estimate(value=centre, low=max(centre - half, least), high=centre + half, count=count)
 
 
 def share(values: Sequence[float]) -> Estimate:

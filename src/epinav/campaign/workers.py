@@ -30,7 +30,7 @@ class Crash:
     details: str = ""
 
 
-KILLED = Crash(f"its process died {ATTEMPTS} times, perhaps for want of memory")
+KILLED = Crash(f"its process died {ATTEMPTS} times: killed, out of memory, or told to exit")
 
 
 class Workers(Protocol):
