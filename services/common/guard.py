@@ -23,7 +23,7 @@ class Guard(grpc.ServerInterceptor):
 
     def __init__(self, service: Service, access: Access | None, registry: CollectorRegistry) -> None:
         self.ready, self.draining = threading.Event(), threading.Event()
-        self._access, self._streams = access, Places(service.streams, "streams")
+        self._access, self._streams = access, Places(service.streams, "streams already, which is its --max-streams")
         self._requests = Counter(
             "epinav_requests", "Calls, and messages of streams", ["method", "code"], registry=registry
         )

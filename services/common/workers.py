@@ -17,7 +17,7 @@ class Places:
     """A fixed number of them. Nobody waits for one."""
 
     def __init__(self, count: int, what: str) -> None:
-        self._free, self._refusal = threading.Semaphore(count), f"overloaded: there are {count} {what} already"
+        self._free, self._refusal = threading.Semaphore(count), f"overloaded: there are {count} {what}"
 
     def __enter__(self) -> None:
         if not self._free.acquire(blocking=False):
@@ -37,7 +37,10 @@ class Workers:
     """Calls work on their own threads, so a turn costs no thread switch."""
 
     def __init__(self, working: int, waiting: int, registry: CollectorRegistry) -> None:
-        self._places, self._turns = Places(working + waiting, "calls at work or waiting"), threading.Semaphore(working)
+        self._places, self._turns = (
+            Places(working + waiting, "calls at work or waiting already"),
+            threading.Semaphore(working),
+        )
         self._queue_s, self._compute_s = (
             Histogram(f"epinav_{name}_seconds", text, buckets=_BUCKETS_S, registry=registry)
             for name, text in (("queue", "Waiting for a worker"), ("compute", "Working on one request"))

@@ -41,7 +41,7 @@ class SimBridgeService(Service):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)
         self._scoreboard, self._walks = Scoreboard(registry), WalkBoard(registry)
-        self._worlds, self._airsims = Places(self.working, "worlds"), AirSims(settings, registry)
+        self._worlds, self._airsims = Places(self.working, "worlds already"), AirSims(settings, registry)
         self._counts, self._recordings = FeedCounts(registry), by_name(settings.recordings)
         self._exchange = Exchange(self._counts)
 

@@ -122,6 +122,11 @@ def test_a_spent_budget_returns_a_checked_plan(planner):
     assert GATE.swept_distance_m(plan.trajectory.positions_m[:-1], plan.trajectory.positions_m[1:]).min() > 0.2
 
 
+def test_no_plan_for_want_of_time_says_so(planner):
+    request = approach(frames=(GATE, Gate(np.array([-4.5, 0.9, 2.0]), 0.0)), budget_s=1e-6)
+    assert planner.plan(request).detail.startswith("time ran out, and more may find a plan")
+
+
 def test_eight_simultaneous_plans_equal_the_serial_ones(planner):
     requests = [approach((-9, left_m, 2)) for left_m in np.linspace(-3, 3, 8)]
     with ThreadPoolExecutor(8) as pool:

@@ -69,6 +69,8 @@ class Planner:
             plan = self._search(Problem(request), should_stop)
         if stopped and plan.status is PlanStatus.OK:
             plan = dataclasses.replace(plan, status=PlanStatus.DEADLINE, detail="time ran out while refining")
+        elif stopped and plan.status is PlanStatus.INFEASIBLE:
+            plan = dataclasses.replace(plan, detail=f"time ran out, and more may find a plan; so far {plan.detail}")
         return dataclasses.replace(plan, solve_s=time.perf_counter() - started)
 
     def warm_up(self, most_goals: int = MAX_GOALS, rare_shapes: bool = True) -> None:

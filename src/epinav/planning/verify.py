@@ -116,5 +116,6 @@ def _touched_frame(path_m: Array, request: PlanRequest) -> Fault | None:
         gaps_m = request.frames[index].swept_distance_m(path_m[rows], path_m[rows + 1])
         starts_close = rows[0] == 0 and gaps_m[0] < least_m
         if gaps_m.min() < (max(gaps_m[0] - 0.05, request.vehicle.radius_m) if starts_close else least_m):
-            return Fault(f"the path would pass {gaps_m.min():.2f} m from frame {index}", path_m[rows[gaps_m.argmin()]])
+            reason = f"the path would pass {gaps_m.min():.3f} m from frame {index}, and must keep {least_m:.3f} m"
+            return Fault(reason, path_m[rows[gaps_m.argmin()]])
     return None
