@@ -106,6 +106,8 @@ class Navigator:
         plan = pending.poll(wait=not self._realtime)
         if plan is not None:
             self._pending = None
+            if self._asked.is_blind and self._planned.next_gate == self._asked.next_gate and self._overshoots(plan):
+                return None  # too late to slow down for this gate, and the plan being flown goes through it
             if plan.trajectory is None:
                 self._planned = self._planned._replace(next_gate=_NO_GATE)
                 self.trouble = f"no flyable plan: {plan.detail}"
@@ -113,6 +115,13 @@ class Navigator:
                 self._planned = self._asked
                 self.trouble = "there is no GPS and no usable frame" if self._asked.is_blind else ""
         return plan
+
+    def _overshoots(self, plan: Plan) -> bool:
+        """Whether it goes past the gate, to come back to it."""
+        if plan.trajectory is None:
+            return False
+        ahead_m = self.progress.gates[self._asked.next_gate].to_local(plan.trajectory.positions_m)[:, 0]
+        return bool(ahead_m[0] < 0 and (ahead_m[plan.trajectory.stamps_s < plan.goal_stamps_s[0] - _RETRY_S] > 0).any())
 
     def _wants_plan(self, belief: Belief, flying: Trajectory) -> bool:
         gate, before_m = self.progress.next_gate, self.progress.distance_before_next_m()
