@@ -19,6 +19,7 @@ from epinav.rpc.transport import MAX_MESSAGE_BYTES
 from epinav.v1 import info_pb2, info_pb2_grpc
 
 from .access import Access
+from .cores import wait_for_a_turn_on_waking
 from .guard import Guard
 from .logs import log
 from .metrics import MetricsServer
@@ -110,6 +111,7 @@ class Server(ExitStack):
 
 
 def serve(name: str, settings: Settings, stop: threading.Event) -> None:
+    wait_for_a_turn_on_waking()
     with Server(name, settings) as server:
         server.warm_up()
         gc.freeze()  # or a full collection walks the compilers' millions of objects in mid-call
