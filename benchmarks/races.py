@@ -61,6 +61,10 @@ SUITES = {
         Variant("default", **_BLINDED),
         Variant("no frame check", filter="benchmarks.rivals:WithoutFrameCheck", **_BLINDED),
     ),
+    "dark": tuple(
+        Variant(f"dark for {dark_s} s", **_NO_GPS, faults=tuple(f"black@{at_s}+{dark_s}" for at_s in (8, 20, 32)))
+        for dark_s in (3, 5)
+    ),
     "ablation": (
         Variant("default", **_FOG),
         Variant("no field: a constant R", filter="benchmarks.rivals:Constant", **_FOG),

@@ -4,25 +4,39 @@ import numpy as np
 import pytest
 
 from epinav.core.belief import Belief, Estimate
-from epinav.core.plan import Plan, PlanStatus, Trajectory
+from epinav.core.plan import Trajectory
 from epinav.core.scenario import Scenario
-from epinav.core.track import Track
+from epinav.core.track import Gate, Track
+from epinav.core.vehicle import Vehicle
 from epinav.runs.local import LocalPlanning
 from epinav.runs.navigator import Navigator
 from epinav.runs.setup import RaceSetup
-from support.scenes import GATE
+
+TRACK = Track(tuple(Gate(np.array([12.0 * number, 0, 2]), 0.0) for number in range(3)))
 
 
-@pytest.mark.parametrize(("farthest_m", "is_taken"), [(-1.0, True), (2.0, False)])
-def test_gone_blind_it_keeps_its_plan_rather_than_overshoot_the_gate(model, farthest_m, is_taken):
+def asked_when_blind(model, planner, before_m, speed_mps, vehicle):
+    requests = []
+
     def plan(request):
-        hover, stamps_s = Trajectory.hover(request.belief), request.belief.stamp_s + np.arange(4.0)
-        path = dataclasses.replace(hover.sample(stamps_s), stamps_s=stamps_s)
-        path.states[:, 0] = -8, farthest_m, -1, 0
-        return Plan(PlanStatus.OK, "", path, stamps_s[-1:], np.eye(3)[None], stamps_s[0], model.hash, 0)
+        requests.append(request)
+        return planner.plan(request)
 
-    setup = RaceSetup(Scenario(Track((GATE,)), laps=1, gps=False), model)
+    setup = RaceSetup(Scenario(TRACK, laps=1, gps=False), model, vehicle=vehicle)
+    belief = Belief.at_rest(np.array([-before_m, 0, 2]), stamp_s=1.0)
+    belief = dataclasses.replace(belief, velocity_mps=np.array([speed_mps, 0, 0]))
     navigator = Navigator(setup, LocalPlanning(plan, in_background=False))
-    flying = navigator.update(Estimate(setup.start), Trajectory.hover(setup.start)).trajectory
-    blind = Estimate(Belief.at_rest(setup.start.position_m, stamp_s=1.0))
-    assert (navigator.update(blind, flying) is not None) == is_taken
+    return navigator.update(Estimate(belief), Trajectory.hover(setup.start)), requests[0]
+
+
+@pytest.mark.parametrize(
+    ("before_m", "speed_mps", "vehicle", "waits_at_m"),
+    [(10, 8.0, Vehicle(), -4.5), (5, 8.0, Vehicle(), 7.5), (10, 8.0, Vehicle(max_tilt_rad=0.4), 7.5)],
+)
+def test_gone_blind_it_waits_before_the_first_gate_that_it_can_stop_for(
+    model, planner, before_m, speed_mps, vehicle, waits_at_m
+):
+    plan, request = asked_when_blind(model, planner, before_m, speed_mps, vehicle)
+    assert request.sensing.camera_hz == 0
+    assert plan.trajectory.positions_m[-1] == pytest.approx([waits_at_m, 0, 2], abs=0.05)
+    assert plan.trajectory.positions_m[:, 0].max() < waits_at_m + 3.5

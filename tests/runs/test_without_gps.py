@@ -30,7 +30,7 @@ def test_blinded_it_waits_and_then_goes_on(model):
 def test_blind_for_good_it_says_so(model, monkeypatch):
     monkeypatch.setattr("epinav.runs.race._HOVER_PATIENCE_S", 0.5)
     result = fly(model, first_gates(4), gps=False, camera=None)
-    assert len(result.scorer.progress.passed) == 1, "it tries one gate"
+    assert not result.scorer.progress.passed, "it waits before the first gate"
     assert result.summary.ended == "stopped and hovering, because there is no GPS and no usable frame"
 
 

@@ -1,5 +1,6 @@
 """The quadrotor as its software knows it, and the commands it takes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,12 @@ class Vehicle:
     max_speed_mps: float = 9.5
     max_tilt_rad: float = 0.8
     imu: ImuNoise = ImuNoise()
+
+    @property
+    def max_level_mps2(self) -> float:
+        """The most that its tilt and thrust allow it to accelerate without losing height."""
+        holding_rad = math.acos(self.mass_kg * GRAVITY_MPS2 / self.max_thrust_n)
+        return GRAVITY_MPS2 * math.tan(min(self.max_tilt_rad, holding_rad))
 
     def check(self) -> None:
         """Raise `InputError`, naming the field, unless this could fly."""

@@ -16,6 +16,7 @@ from epinav.core.scenario import (
     GPS_POSITION_SD_M,
 )
 from epinav.core.track import Gate, Track
+from epinav.core.vehicle import Vehicle
 from epinav.dynamics.observation import landmark_rows
 from epinav.runs.parts import PendingPlan, Planning
 from epinav.runs.setup import RaceSetup
@@ -27,7 +28,11 @@ _REALTIME_BUDGET_S = 0.06
 _RETRY_S = 0.2
 _NO_GATE = -1
 _BLIND_AFTER_S = 0.5
-"""With no GPS and no usable frame for this long, the drone takes one more gate and then waits."""
+"""With no GPS and no usable frame for this long, the drone stops and waits."""
+_WAIT_BEFORE_M = 4.5
+"""From here the gate is in view when the frames come back, even after some drift."""
+_BRAKING_SHARE, _SPARE_M = 0.7, 2.5
+"""A stop is tried if this share of the hardest braking leaves this much before the gate."""
 _UNUSABLE = (Verdict.BAD_FRAME, Verdict.FROZEN, Verdict.AMBIGUOUS)
 _OFF_PLAN_M, _GATE_MOVED_M = 0.5, 0.08
 _COMMITTED_S = 0.45
@@ -38,6 +43,18 @@ def gates_ahead(track: Track) -> int:
     """How many a plan goes through. Short legs need a third, or the drone arrives too fast to turn."""
     legs_m = np.linalg.norm(np.diff([gate.position_m for gate in track.gates], axis=0), axis=1)
     return 3 if np.any(legs_m < _SHORT_LEG_M) else 2
+
+
+def _through(gate: Gate) -> Goal:
+    return Goal(gate.position_m, gate.yaw_rad, (gate.width_m, gate.height_m), no_fix_m=GPS_GAP_M)
+
+
+def _to_a_wait(ahead: list[Gate], belief: Belief, vehicle: Vehicle) -> tuple[Goal, ...]:
+    """In front of the next gate; or if it is too late to stop, through that one and in front of the one after."""
+    braking_m = float(belief.velocity_mps @ belief.velocity_mps) / (2 * _BRAKING_SHARE * vehicle.max_level_mps2)
+    is_late = np.linalg.norm(ahead[0].position_m - belief.position_m) < braking_m + _SPARE_M
+    waits = [Goal(g.position_m - _WAIT_BEFORE_M * g.R_world_landmark[:, 0], g.yaw_rad, stop=True) for g in ahead]
+    return (_through(ahead[0]), *waits[1:2]) if is_late else (waits[0],)
 
 
 class _Asked(NamedTuple):
@@ -83,18 +100,16 @@ class Navigator:
     def request(self, belief: Belief, flying: Trajectory | None) -> PlanRequest:
         rows = zip(self._mapped, self._estimated, strict=True)
         gates = tuple(Gate(row[:3], float(row[3]), gate.width_m, gate.height_m) for gate, row in rows)
-        numbers = range(len(self.progress.passed), len(self.progress.gates))[
-            : 1 if self._is_blind else self._gates_ahead
-        ]
-        ahead = (gates[number % len(gates)] for number in numbers)
+        numbers = range(len(self.progress.passed), len(self.progress.gates))[: self._gates_ahead]
+        ahead = [gates[number % len(gates)] for number in numbers]
         return PlanRequest(
             belief,
-            tuple(Goal(g.position_m, g.yaw_rad, (g.width_m, g.height_m), no_fix_m=GPS_GAP_M) for g in ahead),
+            _to_a_wait(ahead, belief, self._vehicle) if self._is_blind else tuple(map(_through, ahead)),
             landmarks=gates,
             frames=gates,
             floor_m=0.0,
             vehicle=self._vehicle,
-            sensing=self._sensing,
+            sensing=Sensing(camera_hz=0) if self._is_blind else self._sensing,
             method=self._method,
             start_delay_s=PLAN_DELAY_S,
             previous=flying and flying.sample(belief.stamp_s + np.array([0, PLAN_DELAY_S])),  # the rest is not read
@@ -106,8 +121,6 @@ class Navigator:
         plan = pending.poll(wait=not self._realtime)
         if plan is not None:
             self._pending = None
-            if self._asked.is_blind and self._planned.next_gate == self._asked.next_gate and self._overshoots(plan):
-                return None  # too late to slow down for this gate, and the plan being flown goes through it
             if plan.trajectory is None:
                 self._planned = self._planned._replace(next_gate=_NO_GATE)
                 self.trouble = f"no flyable plan: {plan.detail}"
@@ -115,13 +128,6 @@ class Navigator:
                 self._planned = self._asked
                 self.trouble = "there is no GPS and no usable frame" if self._asked.is_blind else ""
         return plan
-
-    def _overshoots(self, plan: Plan) -> bool:
-        """Whether it goes past the gate, to come back to it."""
-        if plan.trajectory is None:
-            return False
-        ahead_m = self.progress.gates[self._asked.next_gate].to_local(plan.trajectory.positions_m)[:, 0]
-        return bool(ahead_m[0] < 0 and (ahead_m[plan.trajectory.stamps_s < plan.goal_stamps_s[0] - _RETRY_S] > 0).any())
 
     def _wants_plan(self, belief: Belief, flying: Trajectory) -> bool:
         gate, before_m = self.progress.next_gate, self.progress.distance_before_next_m()
