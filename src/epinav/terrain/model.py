@@ -85,7 +85,7 @@ def predict(ensemble: Ensemble, scans_m: Array, commands: Array) -> Prediction:
 def _predict_batch(ensemble: Ensemble, scans_m: Array, commands: Array) -> tuple[Array, ...]:
     heights_m = filled(scans_m)
     ground_m = heights_m[:, UNDER_BODY].mean(1, keepdims=True)
-    heights_m = (heights_m - ground_m).T.astype(np.float32)
+    heights_m = np.subtract(heights_m.T, ground_m.T, out=np.empty(heights_m.T.shape, np.float32))
     base, members = (outputs_of(stack, heights_m[stack.points], commands.T[None]) for stack in ensemble)
     unknown = np.isnan(ground_m[:, 0] + commands.sum(1))  # a rectifier may turn NaN into 0
     base[..., unknown] = members[..., unknown] = np.nan

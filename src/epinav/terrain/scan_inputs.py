@@ -32,8 +32,9 @@ def input_matrix(choice: ScanInput) -> Array:
 def filled(scans_m: Array) -> Array:
     """Scans as rows of 102, each unknown height taken from the nearest known one."""
     scans_m = scans_m.reshape(-1, len(_POINTS_M))
-    result = scans_m.copy()
-    samples, points = np.nonzero(~np.isfinite(result))
+    if (is_known := np.isfinite(scans_m)).all():
+        return scans_m
+    result, (samples, points) = scans_m.copy(), np.nonzero(~is_known)
     for rank in range(1, len(_POINTS_M)):
         if not len(samples):
             break
