@@ -46,7 +46,7 @@ def measure(stack: Stack, offer: Callable[[int, float], Awaitable[Times]], amoun
 
 def robots(setup: RaceSetup, options: argparse.Namespace) -> None:
     flight, replicas = record(setup), dict.fromkeys(("perception", "filter"), options.replicas)
-    with running(replicas, "--max-streams", options.max_streams) as stack:
+    with running(replicas, *(("--max-streams", options.max_streams) if options.max_streams else ())) as stack:
         offer = Load(stack, flight).robots
         common.print_table([measure(stack, offer, count, options.seconds) for count in options.robots])
 
@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--delays", type=common.at_least(0), nargs="+", default=[0, 100], help="for races [ms]")
     parser.add_argument("--seconds", type=common.at_least(3), default=15, help="at each load")
     parser.add_argument("--replicas", type=common.at_least(1), default=1, help="of each service")
-    parser.add_argument("--max-streams", type=common.at_least(1), default=32, help="of each replica")
+    parser.add_argument("--max-streams", type=common.at_least(0), default=32, help="of each replica; 0 leaves its own")
     options = parser.parse_args()
     common.print_machine()
     trials[options.trial](RaceSetup(Scenario(common.track_of(options), 1, options.first_seed), Model()), options)

@@ -33,7 +33,7 @@ class Service(ABC):
     """None leaves a place for every stream."""
     streams: int = 0
     streams_a_core: int | None = None
-    """What one core keeps up with. With it, `streams` is only the most that any machine is given."""
+    """What a core keeps up with, beside the other services. With it, `streams` is only the most that is given."""
     can_use_cuda = False
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:

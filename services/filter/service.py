@@ -27,7 +27,7 @@ MAX_READINGS = 2000
 class FilterService(ModelService):
     descriptor = filter_pb2.DESCRIPTOR.services_by_name["FilterService"]
     add_to_server = filter_pb2_grpc.add_FilterServiceServicer_to_server
-    working, waiting, streams, streams_a_core = 1, None, 20, 10
+    working, waiting, streams, streams_a_core = 1, None, 20, 6
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, registry)

@@ -26,7 +26,7 @@ _LARGEST_BATCH = 16
 class PerceptionService(FlightService):
     descriptor = perception_pb2.DESCRIPTOR.services_by_name["PerceptionService"]
     add_to_server = perception_pb2_grpc.add_PerceptionServiceServicer_to_server
-    working, waiting, streams, streams_a_core = 2, None, 20, 10
+    working, waiting, streams, streams_a_core = 2, None, 20, 6
     can_use_cuda = True
 
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:

@@ -63,7 +63,7 @@ def serve(
     max_streams: Annotated[
         int | None,
         _option(
-            "max-streams", "N", "Robots served at once. [default: 10 a core up to 20 for perception and filter, or 32]"
+            "max-streams", "N", "Robots served at once. [default: 6 a core up to 20 for perception and filter, or 32]"
         ),
     ] = None,
     check: Annotated[bool, typer.Option("--check", help="Load and warm up, then exit without listening.")] = False,
