@@ -103,7 +103,7 @@ def steer(_, rule="commit", remote=False):
 
 CASES = [
     Case("`epinav fly`", GATES, fly_command(), {"the published `mi-mode`": fly_command("--rule", "mi-mode")}),
-    Case("`epinav fly --remote`", GATES, fly_command(remote=True), {"local": fly_command()}, needs=_FLOWN),
+    Case("`epinav fly --remote`", GATES, fly_command(remote=True), {"in process": fly_command()}, needs=_FLOWN),
     Case("`fly`", GATES, trial, {"the published `mi-mode`": partial(trial, rule="mi-mode")}),
     Case("`LatentEncoder.encode`", FRAMES, encode, {"32 plain passes, batched": plain_passes}, write_frames),
     Case("`Steerer.steer`", FRAMES, steer, {"the published `mi-mode`": partial(steer, rule="mi-mode")}, write_frames),

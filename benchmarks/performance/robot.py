@@ -238,7 +238,7 @@ CASES = [
         "`Localiser`, a frame to odometry",
         {"With 7 IMU samples": 7, "With 70": 70},
         odometry_by_localiser,
-        {"In process": belief_in_process},
+        {"in process": belief_in_process},
         inputs=write_views,
         needs=["perception", "filter"],
     ),
@@ -259,7 +259,7 @@ CASES = [
         "`Publish` and `Watch` RPCs, colour and depth",
         _PICTURES,
         picture_by_rpc,
-        {"A `multiprocessing.Manager` queue": picture_by_manager},
+        {"a `multiprocessing.Manager` queue": picture_by_manager},
         needs=["sim_bridge"],
     ),
     Case(

@@ -200,7 +200,9 @@ CASES = [
     Case("`epinav costmap`", MAPS, costmap_command(), inputs=write_maps),
     Case("`epinav costmap --quick`", MAPS, costmap_command("--quick"), {"every cell": costmap_command()}, write_maps),
     Case("`epinav walk`", WALKS, walk_command(), {"height variance": walk_command("--cost", "roughness")}, write_path),
-    Case("`epinav walk --remote`", WALKS, walk_command(remote=True), {"local": walk_command()}, write_path, _WALKED),
+    Case(
+        "`epinav walk --remote`", WALKS, walk_command(remote=True), {"in process": walk_command()}, write_path, _WALKED
+    ),
     Case("`read_elevation`, a PNG", MAPS, read_image, {"Pillow, with no checks": decode_image}, write_maps),
     Case("`Costmap`", MAPS, whole_costmap, {"PyTorch, the model alone": torch_sweep}, write_maps),
     Case("`Costmap`, `quick`", MAPS, partial(whole_costmap, quick=True), {"every cell": whole_costmap}, write_maps),
