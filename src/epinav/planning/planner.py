@@ -25,8 +25,8 @@ from epinav.planning.step_model import StepKernels, step_functions
 from epinav.planning.verify import Fault, find_fault
 
 _SEED_ITERATIONS, _ITERATIONS, _PATIENT_ITERATIONS = 8, 10, 40
-_PACES = (0.8, 0.8, 0.5, 0.5, 0.3)
-"""Of top speed, for the first guess of each attempt."""
+_PACES = (0.8, 1.0, 0.8, 0.5, 0.5, 0.3)
+"""Of top speed, for the first guess of each attempt. From a fast start, a slow guess overshoots and comes back."""
 _DETOURS_ABOVE_S, _DETOUR_M = 1.5, 2.5
 """With less caution than this, no wide detour pays for itself."""
 _LEAST_UPRIGHT = 0.2
@@ -104,7 +104,7 @@ class Planner:
         return self._sees_gates and has_gates and request.bounds is None and not request.keep_out
 
     def _race(self, problem: Problem, should_stop: Callable[[], bool]) -> Plan | Fault:
-        """Try again, slower and around whatever was touched, until a curve passes every check."""
+        """Try again, at another pace and around whatever was touched, until a curve passes every check."""
         for attempt, pace in enumerate(_PACES):
             result = self._attempt(problem, pace, attempt > 0, should_stop)
             if isinstance(result, Plan) or should_stop():
