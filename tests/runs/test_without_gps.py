@@ -39,3 +39,9 @@ def test_a_skyline_that_fools_the_network_is_learned():
     summary = fly(Model("full"), read_track(), (), {"map_error_m": 0.15}, gps=False, laps=1, seed=14).summary
     assert (summary.gates_passed, summary.collisions) == (12, 0)
     assert summary.nees < 3
+
+
+def test_a_drone_that_has_drifted_away_is_called_lost(model):
+    result = fly(model, first_gates(4), gps=False, camera=None)
+    assert result.summary.ended.startswith("lost")
+    assert np.linalg.norm(result.scorer.history.errors_m()[-1]) < 30

@@ -105,7 +105,7 @@ def judge(outcomes: Sequence[Outcome], first_s: float, last_s: float) -> Consist
     elif all(check.nis < LOWEST_NIS for check in telling.values()):
         status, why = (
             "cautious",
-            "the measurements agree far better than their stated noise, so the covariance is too wide",
+            "the measurements agree far better than the noise assumed for them, so the covariance is too wide",
         )
     else:
         status, why = "consistent", "the measurements agree with the IMU as closely as the filter expects"

@@ -23,6 +23,8 @@ from epinav.runs.setup import RaceSetup
 
 PLAN_DELAY_S = 0.1
 """A plan takes effect this long after it is asked for."""
+LOST_SD_M = 10.0
+"""With no GPS and this much doubt, a frame could be of any gate."""
 _SHORT_LEG_M = 6.0
 _REALTIME_BUDGET_S = 0.06
 _RETRY_S = 0.2
@@ -30,7 +32,7 @@ _NO_GATE = -1
 _BLIND_AFTER_S = 0.5
 """With no GPS and no usable frame for this long, the drone stops and waits."""
 _WAIT_BEFORE_M = 4.5
-"""From here the gate is in view when the frames come back, even after some drift."""
+"""From here the gate is in view when the frames come back, even after some drift. A short leg waits halfway."""
 _BRAKING_SHARE, _SPARE_M = 0.7, 2.5
 """A stop is tried if this share of the hardest braking leaves this much before the gate."""
 _UNUSABLE = (Verdict.BAD_FRAME, Verdict.FROZEN, Verdict.AMBIGUOUS)
@@ -49,12 +51,17 @@ def _through(gate: Gate) -> Goal:
     return Goal(gate.position_m, gate.yaw_rad, (gate.width_m, gate.height_m), no_fix_m=GPS_GAP_M)
 
 
-def _to_a_wait(ahead: list[Gate], belief: Belief, vehicle: Vehicle) -> tuple[Goal, ...]:
+def _before(gate: Gate, previous: Gate) -> Goal:
+    before_m = min(_WAIT_BEFORE_M, float(np.linalg.norm(gate.position_m - previous.position_m)) / 2 or np.inf)
+    return Goal(gate.position_m - before_m * gate.R_world_landmark[:, 0], gate.yaw_rad, stop=True)
+
+
+def _to_a_wait(behind: Gate, ahead: list[Gate], belief: Belief, vehicle: Vehicle) -> tuple[Goal, ...]:
     """In front of the next gate; or if it is too late to stop, through that one and in front of the one after."""
     braking_m = float(belief.velocity_mps @ belief.velocity_mps) / (2 * _BRAKING_SHARE * vehicle.max_level_mps2)
-    is_late = np.linalg.norm(ahead[0].position_m - belief.position_m) < braking_m + _SPARE_M
-    waits = [Goal(g.position_m - _WAIT_BEFORE_M * g.R_world_landmark[:, 0], g.yaw_rad, stop=True) for g in ahead]
-    return (_through(ahead[0]), *waits[1:2]) if is_late else (waits[0],)
+    if np.linalg.norm(ahead[0].position_m - belief.position_m) > braking_m + _SPARE_M:
+        return (_before(ahead[0], behind),)
+    return _through(ahead[0]), *(_before(gate, ahead[0]) for gate in ahead[1:2])
 
 
 class _Asked(NamedTuple):
@@ -70,7 +77,7 @@ class Navigator:
     def __init__(self, setup: RaceSetup, planning: Planning) -> None:
         scenario, self._mapped = setup.scenario, setup.map.gates
         self.progress = GateProgress(self._mapped * scenario.laps, setup.start.position_m)
-        self.trouble = ""
+        self.trouble, self.is_lost = "", False
         self._planning, self._vehicle, self._method = planning, setup.vehicle, setup.method
         self._realtime, self._gates_ahead = scenario.realtime, gates_ahead(setup.map)
         self._sensing = Sensing(scenario.camera_hz, GPS_HZ * scenario.gps, GPS_POSITION_SD_M, GPS_ATTITUDE_SD_RAD)
@@ -88,6 +95,7 @@ class Navigator:
         if any(outcome.verdict not in _UNUSABLE for outcome in estimate.outcomes):
             self._seen_s = belief.stamp_s
         self._is_blind = not self._sensing.fix_hz and belief.stamp_s > self._seen_s + _BLIND_AFTER_S
+        self.is_lost = not self._sensing.fix_hz and belief.covariance[:3, :3].trace() > LOST_SD_M**2
         try:
             if self._pending is None and self._wants_plan(belief, flying):
                 self._asked = _Asked(belief.stamp_s, len(self.progress.passed), self._estimated, self._is_blind)
@@ -101,10 +109,10 @@ class Navigator:
         rows = zip(self._mapped, self._estimated, strict=True)
         gates = tuple(Gate(row[:3], float(row[3]), gate.width_m, gate.height_m) for gate, row in rows)
         numbers = range(len(self.progress.passed), len(self.progress.gates))[: self._gates_ahead]
-        ahead = [gates[number % len(gates)] for number in numbers]
+        behind, *ahead = (gates[number % len(gates)] for number in (numbers.start - 1, *numbers))
         return PlanRequest(
             belief,
-            _to_a_wait(ahead, belief, self._vehicle) if self._is_blind else tuple(map(_through, ahead)),
+            _to_a_wait(behind, ahead, belief, self._vehicle) if self._is_blind else tuple(map(_through, ahead)),
             landmarks=gates,
             frames=gates,
             floor_m=0.0,

@@ -9,7 +9,7 @@ import numpy as np
 from epinav.core.scenario import Truth
 from epinav.core.stop import Stop
 from epinav.runs.loop import HIT_GROUND, Loop
-from epinav.runs.navigator import Navigator
+from epinav.runs.navigator import LOST_SD_M, Navigator
 from epinav.runs.parts import Parts
 from epinav.runs.pilot import Pilot, Tick
 from epinav.runs.scorer import Scorer
@@ -53,6 +53,8 @@ def _ending(pilot: Pilot, scorer: Scorer, now_s: float, time_limit_s: float) -> 
         return HIT_GROUND
     if now_s > time_limit_s:
         return f"not finished after {time_limit_s:.0f} s"
+    if pilot.navigator.is_lost:
+        return f"lost: with no GPS, the position has become uncertain by over {LOST_SD_M:g} m"
     if not pilot.autopilot.is_resting():
         return ""
     if pilot.navigator.progress.next_gate is None:

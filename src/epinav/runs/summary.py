@@ -71,6 +71,8 @@ class Summary(BaseModel):
         share, is_judged = self.fused_share, sum(self.frames.values()) >= _FRAMES_TO_JUDGE
         if share is None or share >= _FEW_FUSED or not is_judged or self.settings.get("faults"):
             return ""
+        if 2 * self.frames.get(Verdict.AMBIGUOUS.value, 0) > (1 - share) * sum(self.frames.values()):
+            return f"Only {share:.0%} of frames were fused: most of the rest show close gates that overlap."
         causes = ["a model trained on another renderer or gate"]
         if self.in_airsim:
             causes.append("a wrong pixels, asset or opening in the address")
