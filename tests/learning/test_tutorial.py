@@ -121,6 +121,7 @@ def test_an_interrupted_run_resumes_and_a_model_that_fails_is_not_served(runs, t
     assert "no better than a guess" in model.failures[-1]
     assert "generator's images" in model.manifest.calibration.without_cycle
     assert "No usable generator" in (out / "report.html").read_text()
+    capsys.readouterr()
     assert "failed its calibration" in refusal(capsys, "serve", "perception", "--model", out)
     monkeypatch.setenv(ALLOW_FAILED, "1")
     assert Model(out).hash == model.hash

@@ -105,8 +105,8 @@ def test_the_costmap_node(robot):
         with node_process(*command, "-p", f"address:={server.address}", "-p", "timeout_s:=3") as process:
             robot.wait_for_clock(EPOCH_S)
             robot.until(lambda: costs and speeds and is_unknown())
-            for step, (column, row) in enumerate([(0, 0), (7, -3), (31, 22), (-40, 55)]):
-                robot.set_clock(EPOCH_S + step / 8)
+            for step, (column, row) in enumerate([(0, 0), (7, -3), (31, 22), (-40, 55)], 1):
+                robot.set_clock(EPOCH_S + step / 8)  # the unknown costs above are stamped EPOCH_S
                 elevation, wanted = window_with_marker(column, row), header("odom", robot.now_s)
                 robot.until(lambda w=wanted: costs and costs[-1].header == w, each=lambda e=elevation: send(e))
                 grid = cells_of(costs[-1])
