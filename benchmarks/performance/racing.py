@@ -127,7 +127,7 @@ CASES = [
         {"importing Typer": lambda _: lambda: __import__("typer")},
     ),
     Case("`epinav race`", {"1 lap": 1}, _race(), {"`--filter paper`": _race("--filter", "paper")}),
-    Case("The same", {"10 laps": 10}, _race()),
+    Case("`epinav race`, longer", {"10 laps": 10}, _race()),
     Case("`epinav race --remote`", _LAPS, Command(_remote_race), {"in process": _race()}, needs=_SERVICES),
     Case(
         "`Perceiver.perceive`, `Filter.update`",

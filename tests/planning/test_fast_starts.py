@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from epinav.core.belief import Belief
+from epinav.core.geometry import quaternion_from_rpy
 from epinav.core.plan import Goal, PlanRequest
 from epinav.core.track import Gate
 
@@ -14,7 +15,7 @@ def test_a_last_gate_is_flown_straight_through_and_not_overshot(planner, before_
     belief = dataclasses.replace(
         Belief.at_rest(np.array([-before_m, 0.1, 2]), sd=0.03),
         velocity_mps=np.array([speed_mps, 0, 0]),
-        quaternion_wxyz=np.array([np.cos(tilt_rad / 2), 0, np.sin(tilt_rad / 2), 0]),
+        quaternion_wxyz=quaternion_from_rpy(np.array([0, tilt_rad, 0])),
     )
     goal = Goal(gate.position_m, 0.0, (gate.width_m, gate.height_m))
     plan = planner.plan(PlanRequest(belief, (goal,), (gate,), (gate,), floor_m=0.0, start_delay_s=0.1))
